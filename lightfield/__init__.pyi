@@ -1,0 +1,43 @@
+from . import batch, color, compiled, decoding, depth, files, formats, lytro, rendering, terminal
+from .decoding import Calibration, LensletGrid, decode, fit_grid
+from .depth import DisparityMap, estimate_disparity
+from .errors import InputError
+from .field import FocalStack, LightField, Optics
+from .formats import from_plenpy, load, load_stack, save, to_plenpy
+from .lytro import RawImage, read_raw
+from .rendering import all_in_focus, focal_stack, refocus, refocus_alpha, shear
+
+__all__ = [
+    "Calibration",
+    "DisparityMap",
+    "FocalStack",
+    "InputError",
+    "LensletGrid",
+    "LightField",
+    "Optics",
+    "RawImage",
+    "all_in_focus",
+    "batch",
+    "color",
+    "compiled",
+    "decode",
+    "decoding",
+    "depth",
+    "estimate_disparity",
+    "files",
+    "fit_grid",
+    "focal_stack",
+    "formats",
+    "from_plenpy",
+    "load",
+    "load_stack",
+    "lytro",
+    "read_raw",
+    "refocus",
+    "refocus_alpha",
+    "rendering",
+    "save",
+    "shear",
+    "terminal",
+    "to_plenpy",
+]

@@ -1,0 +1,81 @@
+"""Compiled hot loops and the threads that run them.
+
+Kernels are serial and release the GIL; `in_bands` spreads one over the cores. That compiles
+several times faster than Numba's own parallel loops and is safe to call from any thread.
+"""
+
+import functools
+import logging
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numba
+from numba.core import event
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Every fast-math liberty except assuming that values are finite.
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+}
+_BANDS_PER_THREAD = 4
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` on first use and keep the machine code on disk where that is possible."""
+    _announce_compilation()
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Neither the installation nor the user's cache folder is writable.
+        return numba.njit(**_OPTIONS)(function)
+
+
+def thread_count() -> int:
+    """Return how many threads kernels use: all cores, or ``NUMBA_NUM_THREADS``."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def in_bands(function: Callable[..., Any], count: int, *args: Any) -> None:
+    """Call ``function(start, stop, *args)`` on threads, for bands that cover ``range(count)``.
+
+    `function` must not call `in_bands` itself.
+    """
+    bands = min(count, thread_count() * _BANDS_PER_THREAD)
+    if bands < 2 or thread_count() == 1:
+        function(0, count, *args)
+        return
+    edges = [count * band // bands for band in range(bands + 1)]
+    pool = _pool(os.getpid())
+    for job in [pool.submit(function, start, stop, *args) for start, stop in pairwise(edges)]:
+        job.result()
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Return this process's threads; a forked child does not inherit its parent's."""
+    return ThreadPoolExecutor(thread_count(), thread_name_prefix=f"lightfield-{process}")
+
+
+class _CompileNotice(event.Listener):
+    """Say once why the first run is slow."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        module = event.data["dispatcher"].py_func.__module__
+        if not self.said and module.startswith(("lightfield.", "liveness.")):
+            self.said = True
+            logging.getLogger(__name__).info(
+                "Compiling for this processor. It takes a few seconds, on first use only."
+            )
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,169 @@
+"""The data that everything else passes around: light fields and focal stacks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .color import to_float, to_grey
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Optics:
+    """What links disparity to the world. Stored as a dict in ``metadata["optics"]``.
+
+    A point with disparity ``d`` is ``focal_length / pixel_size * baseline /
+    (d - infinity_disparity)`` metres away.
+    """
+
+    focal_length: float
+    """Of the main lens, in metres."""
+    pixel_size: float
+    """Width of one view pixel in the image plane, in metres."""
+    baseline: float
+    """Distance between neighbouring viewpoints, in metres."""
+    infinity_disparity: float
+    """Disparity of infinitely distant points."""
+    uncertainty: float = 0.0
+    """Relative error to expect in distances."""
+
+
+class LightField:
+    """A grid of views of one scene.
+
+    Parameters
+    ----------
+    views : array_like of shape (view_rows, view_cols, rows, cols[, 1 or 3])
+        Linear light. 8- and 16-bit unsigned samples are scaled to 0..1; a contiguous float32
+        array is used without copying.
+    weights : array_like, optional
+        How far each sample can be trusted, from 0 to 1: one value per view, or one per pixel of
+        each view.
+    metadata : dict, optional
+        Anything that JSON can hold.
+
+    Attributes
+    ----------
+    views : float32 ndarray of shape (view_rows, view_cols, rows, cols, channels)
+    weights : read-only float32 ndarray of shape (view_rows, view_cols, rows, cols)
+    metadata : dict
+    """
+
+    def __init__(
+        self,
+        views: ArrayLike,
+        weights: ArrayLike | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        self.views = _samples(views, "view_row, view_col, row, col")
+        self.weights = _weights(weights, self.views.shape[:4])
+        self.metadata = dict(metadata or {})
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """``(view_rows, view_cols, rows, cols, channels)``."""
+        return self.views.shape
+
+    @property
+    def center_view(self) -> np.ndarray:
+        """The view from the middle; on an even grid, the mean of the views around it."""
+        rows, cols = (slice((n - 1) // 2, n // 2 + 1) for n in self.shape[:2])
+        return self.views[rows, cols].mean(axis=(0, 1))
+
+    @property
+    def view_offsets(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each view row's and view column's distance from the middle, in view steps."""
+        rows, cols = (np.arange(n) - (n - 1) / 2 for n in self.shape[:2])
+        return rows, cols
+
+    @cached_property
+    def view_weights(self) -> np.ndarray:
+        """The mean weight of each view, of shape (view_rows, view_cols)."""
+        return _distinct(self.weights).mean(axis=(2, 3)) * np.ones(self.shape[:2], np.float32)
+
+    @property
+    def optics(self) -> Optics | None:
+        """The camera's geometry, where the file gave it."""
+        return Optics(**self.metadata["optics"]) if "optics" in self.metadata else None
+
+    def to_grey(self) -> "LightField":
+        """Return the same field with one channel of luminance."""
+        return LightField(to_grey(self.views), self.weights, self.metadata)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.views, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return "<LightField: {} x {} views of {} x {} x {}>".format(*self.shape)
+
+
+class FocalStack:
+    """Pictures of one scene, focused at different depths.
+
+    Parameters
+    ----------
+    images : array_like of shape (slices, rows, cols[, 1 or 3])
+        Linear light, in order of focus. Scaled like the views of a `LightField`.
+    disparities : array_like of shape (slices,), optional
+        The plane of each slice, larger when nearer; None when unknown.
+    metadata : dict, optional
+        Anything that JSON can hold.
+    """
+
+    def __init__(
+        self,
+        images: ArrayLike,
+        disparities: ArrayLike | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        self.images = _samples(images, "slice, row, col")
+        self.disparities = None if disparities is None else np.asarray(disparities, np.float64)
+        self.metadata = dict(metadata or {})
+        planes = self.disparities
+        if planes is not None and (planes.shape != (len(self),) or not np.isfinite(planes).all()):
+            raise InputError(f"{len(self)} slices need as many finite disparities, not {planes}.")
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.images, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return "<FocalStack: {} slices of {} x {} x {}>".format(*self.images.shape)
+
+
+def _samples(values: ArrayLike, axes: str) -> np.ndarray:
+    """Return finite float32 samples with the named axes and then a channel axis."""
+    array = np.asarray(values)
+    given, rank = array.shape, len(axes.split(","))
+    if array.ndim == rank:
+        array = array[..., np.newaxis]
+    if array.ndim != rank + 1 or array.shape[-1] not in (1, 3) or array.size == 0:
+        raise InputError(
+            f"the array has shape {given}; expected ({axes}, channel) with 1 or 3 channels."
+        )
+    if array.dtype.kind not in "buif":
+        raise InputError(f"the array holds {array.dtype} values; expected real numbers.")
+    array = to_float(array)
+    if not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        raise InputError("the array holds NaN or infinite values; replace them first.")
+    return array
+
+
+def _weights(values: ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:
+    given = np.ones(shape[:2]) if values is None else np.asarray(values)
+    if given.shape not in (shape[:2], shape):
+        raise InputError(f"the weights have shape {given.shape}; expected {shape[:2]} or {shape}.")
+    weights = to_float(_distinct(given) if given.ndim == 4 else given[..., None, None])
+    if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+        raise InputError("the weights must be finite, not negative, and not all zero.")
+    return np.broadcast_to(weights, shape)
+
+
+def _distinct(array: np.ndarray) -> np.ndarray:
+    """Undo broadcasting, so that repeated values are neither copied nor read again."""
+    return array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]

@@ -1,0 +1,16 @@
+from .defocus import DefocusClassifier
+from .detection import detect
+from .face import Face
+from .finding import find_faces
+from .lfhog import LFHoGDetector
+from .pairs import DefocusPair, defocus_pair
+
+__all__ = [
+    "DefocusClassifier",
+    "DefocusPair",
+    "Face",
+    "LFHoGDetector",
+    "defocus_pair",
+    "detect",
+    "find_faces",
+]

@@ -1,0 +1,43 @@
+"""Upright, eye-aligned crops of faces."""
+
+import cv2
+import numpy as np
+
+from .face import Face
+
+
+def crop_matrix(face: Face, size: int, *, eye_distance: float, eye_row: float) -> np.ndarray:
+    """Return the 2 x 3 matrix from the pixels of an aligned crop to those of the picture."""
+    to_face = np.array([[1, 0, -(size - 1) / 2], [0, 1, -eye_row], [0, 0, eye_distance]])
+    return face.frame @ to_face / eye_distance
+
+
+def aligned_crop(
+    image: np.ndarray, face: Face, size: int, *, eye_distance: float, eye_row: float
+) -> np.ndarray:
+    """Return a `size` x `size` crop with the eyes level, centred, and as far apart as asked.
+
+    `image` is float32, (rows, cols) or (rows, cols, channels), and keeps its channels.
+    """
+    return warp(image, crop_matrix(face, size, eye_distance=eye_distance, eye_row=eye_row), size)
+
+
+def warp(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
+    """Sample `image` at ``matrix @ (x, y, 1)`` without aliasing, repeating its edges outwards."""
+    step = float(np.hypot(*matrix[:, 0]))
+    sigma = 0.45 * np.sqrt(max(step**2 - 1, 0))
+    corners = matrix @ np.array([[0, size, 0, size], [0, 0, size, size], [1, 1, 1, 1]])
+    margin, limit = 3 * sigma + 3, np.array(image.shape[1::-1])
+    low = np.clip(corners.min(axis=1) - margin, 0, limit - 1).astype(int)
+    high = np.clip(corners.max(axis=1) + margin, low + 1, limit).astype(int)
+    patch = image[low[1] : high[1], low[0] : high[0]]
+    if sigma > 0.2:
+        patch = cv2.GaussianBlur(patch, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    crop = cv2.warpAffine(
+        patch,
+        np.column_stack([matrix[:, :2], matrix[:, 2] - low]),
+        (size, size),
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return crop.reshape(size, size, *image.shape[2:])

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of reference data that LIGHTFIELD_DATA names; tests skip without it."""
+    if not os.environ.get("LIGHTFIELD_DATA"):
+        pytest.skip("LIGHTFIELD_DATA is not set")
+    return Path(os.environ["LIGHTFIELD_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep calibration fits out of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LIGHTFIELD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
