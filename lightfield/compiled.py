@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 
 _OPTIONS = {
@@ -31,6 +32,13 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the installation nor the user's cache folder is writable.
         return numba.njit(**_OPTIONS)(function)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Return a read-only view, so that one compiled kernel serves writable arrays and others."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def thread_count() -> int:
