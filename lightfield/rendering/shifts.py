@@ -49,12 +49,23 @@ def _add_filtered(
     out: np.ndarray, source: np.ndarray, starts: np.ndarray, taps: np.ndarray, gain: np.float32
 ) -> None:
     """Add ``gain * sum(taps[k] * source[starts[k] + i])`` to each ``out[i]``."""
-    start, tap = to_fixed_tuple(starts, TAPS), to_fixed_tuple(taps, TAPS)
+    # The taps are written out because LLVM does not vectorise around an inner loop.
+    s, t = to_fixed_tuple(starts, TAPS), to_fixed_tuple(taps, TAPS)
     for i in range(len(out)):
-        total = np.float32(0)
-        for k in range(TAPS):
-            total += tap[k] * source[uintp(start[k] + i)]
-        out[i] += gain * total
+        out[i] += gain * (
+            t[0] * source[uintp(s[0] + i)]
+            + t[1] * source[uintp(s[1] + i)]
+            + t[2] * source[uintp(s[2] + i)]
+            + t[3] * source[uintp(s[3] + i)]
+            + t[4] * source[uintp(s[4] + i)]
+            + t[5] * source[uintp(s[5] + i)]
+            + t[6] * source[uintp(s[6] + i)]
+            + t[7] * source[uintp(s[7] + i)]
+            + t[8] * source[uintp(s[8] + i)]
+            + t[9] * source[uintp(s[9] + i)]
+            + t[10] * source[uintp(s[10] + i)]
+            + t[11] * source[uintp(s[11] + i)]
+        )
 
 
 @kernel
@@ -147,8 +158,7 @@ def shift_views(
                     inside[i] = source[i]
             else:
                 for i in range(len(inside)):
-                    red, green, blue = source[3 * i], source[3 * i + 1], source[3 * i + 2]
-                    inside[i] = _RED * red + _GREEN * green + _BLUE * blue
+                    inside[i] = (_RED * source[uintp(3 * i)] + _GREEN * source[uintp(3 * i + 1)] + _BLUE * source[uintp(3 * i + 2)])
             for i in range(first - 1, -1, -1):
                 line[i] = line[i + depth]
             for i in range(last, len(line)):
