@@ -1,0 +1,195 @@
+"""The features, normalised and joined, under an RBF SVM."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+import lightfield as lf
+
+from ..storage import ModelFile
+from .base import SIZE, PairFeature, Pairs, grey_pairs
+from .focus import FocusFeature
+from .gloh import GLOH
+from .power import DEFAULT_RADII, PowerHistogram
+from .svm import Projection, RadialSVM
+
+VARIANTS: dict[str, dict[str, Any]] = {
+    "LAPM": {"focus": "LAPM", "radii": None, "patch": None},
+    "WAVS": {"focus": "WAVS", "radii": None, "patch": None},
+    "Power histogram": {"focus": None, "patch": None},
+    "GLOH": {"focus": None, "radii": None},
+    "Fusion.ver1": {"focus": "LAPM"},
+    "Fusion.ver2": {"focus": "WAVS"},
+}
+"""The rows of the paper's main table, as arguments of `DefocusClassifier`."""
+
+
+class DefocusClassifier(ClassifierMixin, BaseEstimator):
+    """Tell live faces from pictures of faces by their defocus pairs. By default, Fusion.ver1.
+
+    Wherever pairs are expected, the array that `describe` returns for them will do as well, so
+    that features are computed once for many fits.
+
+    Parameters
+    ----------
+    focus : str or None, default "LAPM"
+        The measure of the `FocusFeature`; "WAVS" gives Fusion.ver2. None leaves the feature out.
+    radii : sequence of float or None, default (5, 15, 30, 50, 75)
+        Of the `PowerHistogram`. None leaves it out.
+    patch : int or None, default 75
+    overlap : bool, default False
+    variance : float, default 0.9
+        Of `GLOH`. A `patch` of None leaves it out.
+    equalize : bool, default True
+        Divide each image by its mean, so that exposure is not taken for focus. The paper does not.
+    C : float, default 10
+    gamma : float, default 1
+        Of the SVM. The normalised features have a total variance of 1.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The label of attacks, then that of live faces: "live" if a label is so named, and
+        otherwise the greater one (1 or True).
+    projection_ : Projection
+        PCA and normalisation, which gives each of the three features the same total variance.
+    svm_ : RadialSVM
+    """
+
+    def __init__(
+        self,
+        *,
+        focus: str | None = "LAPM",
+        radii: Sequence[float] | None = DEFAULT_RADII,
+        patch: int | None = 75,
+        overlap: bool = False,
+        variance: float = 0.9,
+        equalize: bool = True,
+        C: float = 10.0,
+        gamma: float = 1.0,
+    ) -> None:
+        self.focus = focus
+        self.radii = radii
+        self.patch = patch
+        self.overlap = overlap
+        self.variance = variance
+        self.equalize = equalize
+        self.C = C
+        self.gamma = gamma
+
+    def describe(self, pairs: Pairs) -> np.ndarray:
+        """Return the features before anything is learned, of shape (n, features)."""
+        parts = self._parts()
+        described = []
+        for pair in grey_pairs(pairs):
+            if self.equalize:
+                pair = pair / np.maximum(pair.mean(axis=(1, 2), keepdims=True), 1e-6)
+            described.append(np.concatenate([part.describe([pair])[0] for part in parts]))
+        return np.array(described)
+
+    def fit(self, X: Pairs, y: ArrayLike) -> Self:
+        """Learn from the pairs `X` and their labels `y`."""
+        features, labels = self._features(X), np.asarray(y)
+        classes = np.unique(labels)
+        if len(classes) != 2:
+            raise ValueError(f"the labels are {classes}; expected two, for live faces and attacks.")
+        self.classes_ = classes[::-1] if str(classes[0]).lower() == "live" else classes
+        self.projection_ = self._fit_projection(features)
+        return self._fit_svm(self.projection_(features), labels)
+
+    def fit_each(self, X: Pairs, y: ArrayLike, grid: Iterable[dict[str, float]]) -> list[Self]:
+        """Return a fitted copy for each `C` and `gamma` in `grid`. They share one PCA."""
+        features = self._features(X)
+        base = copy.copy(self).fit(features, y)
+        reduced = base.projection_(features)
+        return [copy.copy(base).set_params(**point)._fit_svm(reduced, y) for point in grid]
+
+    def decision_function(self, X: Pairs) -> np.ndarray:
+        """Return a score for each pair: higher is more likely live, and 0 or more is accepted.
+
+        Two identical images hold no evidence of depth, so they score -1 at most.
+        """
+        check_is_fitted(self)
+        features = self._features(X)
+        scores = self.svm_(self.projection_(features))
+        return np.where(features.any(axis=1), scores, np.minimum(scores, -1))
+
+    def predict(self, X: Pairs) -> np.ndarray:
+        """Return the label of each pair."""
+        accepted = self.decision_function(X) >= 0
+        return self.classes_[accepted.astype(int)]
+
+    def to_file(self) -> ModelFile:
+        """Return the settings and the learned arrays."""
+        check_is_fitted(self)
+        settings = {name: np.asarray(value).tolist() for name, value in self.get_params().items()}
+        arrays = {"classes": np.array(self.classes_.tolist())}
+        return ModelFile("defocus", settings, arrays | vars(self.projection_) | vars(self.svm_))
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        """Return the classifier that `to_file` described."""
+        classifier = cls(**file.settings)
+        classifier.classes_ = file.arrays["classes"]
+        classifier.projection_ = Projection(*(file.arrays[f.name] for f in fields(Projection)))
+        classifier.svm_ = RadialSVM(*(file.arrays[f.name] for f in fields(RadialSVM)))
+        return classifier
+
+    def save(self, path: lf.files.PathLike) -> None:
+        """Write the fitted classifier, without a pickle. ``liveness detect --model`` takes it."""
+        self.to_file().save(path)
+
+    @classmethod
+    def load(cls, path: lf.files.PathLike) -> Self:
+        """Read a classifier that `save` wrote."""
+        file = ModelFile.load(path, "defocus")
+        try:
+            return cls.from_file(file)
+        except (KeyError, TypeError) as error:
+            raise lf.InputError(f"the model is damaged ({error}).", path) from error
+
+    def _parts(self) -> list[PairFeature]:
+        parts: list[PairFeature] = []
+        if self.focus is not None:
+            parts.append(FocusFeature(self.focus))
+        if self.radii is not None:
+            parts.append(PowerHistogram(self.radii))
+        if self.patch is not None:
+            parts.append(GLOH(self.patch, overlap=self.overlap))
+        if not parts:
+            raise ValueError("focus, radii and patch are all None; keep at least one feature.")
+        return parts
+
+    def _features(self, X: Pairs) -> np.ndarray:
+        return X if isinstance(X, np.ndarray) and X.ndim == 2 else self.describe(X)
+
+    def _fit_projection(self, features: np.ndarray) -> Projection:
+        parts = self._parts()
+        ends = np.cumsum([part.describe(np.zeros((1, 2, SIZE, SIZE))).size for part in parts])
+        if features.shape[1] != ends[-1]:
+            raise lf.InputError(
+                f"X has shape {features.shape}; expected pairs, or their {ends[-1]} features."
+            )
+        matrices = []
+        for part, block in zip(parts, np.split(features, ends[:-1], axis=1), strict=True):
+            if isinstance(part, GLOH):
+                matrix = Projection.fit(block, self.variance).matrix
+            else:
+                # The outermost circles hold all the power: their rounding must not be magnified.
+                spread = block.std(axis=0)
+                matrix = np.diag(1 / np.maximum(spread, 1e-3 * spread.max() or 1))
+            total = (block @ matrix).var(axis=0).sum() * len(parts)
+            matrices.append(matrix / np.sqrt(total or 1))
+        return Projection(features.mean(axis=0), block_diag(*matrices).astype(np.float32))
+
+    def _fit_svm(self, reduced: np.ndarray, labels: ArrayLike) -> Self:
+        live = np.asarray(labels) == self.classes_[1]
+        self.svm_ = RadialSVM.fit(reduced, live, C=self.C, gamma=self.gamma)
+        return self

@@ -1,0 +1,54 @@
+"""PCA and the RBF SVM as plain arrays, which mean the same under every scikit-learn."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The affine map ``(features - mean) @ matrix``."""
+
+    mean: np.ndarray
+    matrix: np.ndarray
+
+    @classmethod
+    def fit(cls, features: np.ndarray, variance: float) -> Self:
+        """Return the fewest principal components that keep the share `variance`."""
+        if not 0 < variance < 1:
+            raise ValueError(f"variance is {variance}; give a share between 0 and 1, such as 0.9.")
+        if not np.ptp(features, axis=0).any():
+            return cls(features[0], np.zeros((features.shape[1], 1), np.float32))
+        solver = "covariance_eigh" if 2 * len(features) > features.shape[1] else "full"
+        analysis = PCA(variance, svd_solver=solver).fit(features)
+        return cls(analysis.mean_, analysis.components_.T)
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """Return the projected `features`, of shape (n, components)."""
+        return (features - self.mean) @ self.matrix
+
+
+@dataclass(frozen=True)
+class RadialSVM:
+    """A support vector machine with the kernel ``exp(-gamma * |x - support|^2)``."""
+
+    support: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+    gamma: np.ndarray
+
+    @classmethod
+    def fit(cls, features: np.ndarray, live: np.ndarray, *, C: float, gamma: float) -> Self:
+        """Return the machine that tells `live` rows from the rest, both classes weighing alike."""
+        svm = SVC(C=C, gamma=gamma, class_weight="balanced").fit(features, live)
+        support = svm.support_vectors_.astype(np.float32)
+        return cls(support, svm.dual_coef_[0], svm.intercept_[0], np.array(gamma))
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """Return the scores of `features`, positive for live."""
+        kernel = rbf_kernel(features.astype(np.float64), self.support, float(self.gamma))
+        return kernel @ self.weights + self.bias

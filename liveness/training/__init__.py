@@ -1,0 +1,8 @@
+"""Train and evaluate liveness models on captures that a manifest lists.
+
+The public names are listed in ``__init__.pyi`` and imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
