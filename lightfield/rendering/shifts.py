@@ -69,6 +69,25 @@ def _add_filtered(
 
 
 @kernel
+def _repeat_edges(line: np.ndarray, first: int, last: int, channels: int) -> None:
+    """Fill `line` outside ``first:last`` with the pixel at the nearer end."""
+    for i in range(first - 1, -1, -1):
+        line[i] = line[i + channels]
+    for i in range(last, len(line)):
+        line[i] = line[i - channels]
+
+
+@kernel
+def _copy(out: np.ndarray, source: np.ndarray, as_grey: bool) -> None:
+    if as_grey:
+        for i in range(len(out)):
+            out[i] = _RED * source[3 * i] + _GREEN * source[3 * i + 1] + _BLUE * source[3 * i + 2]
+    else:
+        for i in range(len(out)):
+            out[i] = source[i]
+
+
+@kernel
 def sum_views(
     start: int,
     stop: int,
@@ -108,10 +127,7 @@ def sum_views(
                         row = (u * view_cols + v) * rows + min(max(tops[u] + y + k, 0), rows - 1)
                         starts[k] = (row * cols + left) * channels + first
                     _add_filtered(line[first:last], samples, starts, row_taps[u], gain)
-            for i in range(first - 1, -1, -1):
-                line[i] = line[i + channels]
-            for i in range(last, len(line)):
-                line[i] = line[i - channels]
+            _repeat_edges(line, first, last, channels)
             shifted[:] = 0
             _add_filtered(shifted, line, steps, col_taps[v], np.float32(1))
             for i in range(length):
@@ -139,8 +155,8 @@ def shift_views(
     _, view_cols, rows, cols, channels = shape
     _, height, length = out.shape
     span = length // depth + TAPS - 1
+    patch = np.empty((height + TAPS - 1) * span * depth, np.float32)
     line = np.empty(span * depth, np.float32)
-    shifted = np.empty((height + TAPS - 1) * length, np.float32)
     starts, steps = np.empty(TAPS, np.intp), np.empty(TAPS, np.intp)
     for k in range(TAPS):
         steps[k] = k * depth
@@ -148,25 +164,15 @@ def shift_views(
         u, v = view // view_cols, view % view_cols
         left = min(max(lefts[v], 1 - span), cols - 1)
         first, last = max(-left, 0) * depth, min(cols - left, span) * depth
-        inside = line[first:last]
-        shifted[:] = 0
         for y in range(height + TAPS - 1):
             row = view * rows + min(max(tops[u] + y, 0), rows - 1)
             source = samples[(row * cols + max(left, 0)) * channels :]
-            if depth == channels:
-                for i in range(len(inside)):
-                    inside[i] = source[i]
-            else:
-                for i in range(len(inside)):
-                    inside[i] = (_RED * source[uintp(3 * i)] + _GREEN * source[uintp(3 * i + 1)] + _BLUE * source[uintp(3 * i + 2)])
-            for i in range(first - 1, -1, -1):
-                line[i] = line[i + depth]
-            for i in range(last, len(line)):
-                line[i] = line[i - depth]
-            target = shifted[y * length : (y + 1) * length]
-            _add_filtered(target, line, steps, col_taps[v], np.float32(1))
+            _copy(patch[y * len(line) :][: last - first], source, depth < channels)
         for y in range(height):
             for k in range(TAPS):
-                starts[k] = (y + k) * length
+                starts[k] = (y + k) * len(line)
+            line[:] = 0
+            _add_filtered(line[first:last], patch, starts, row_taps[u], np.float32(1))
+            _repeat_edges(line, first, last, depth)
             out[view, y] = 0
-            _add_filtered(out[view, y], shifted, starts, row_taps[u], np.float32(1))
+            _add_filtered(out[view, y], line, steps, col_taps[v], np.float32(1))
