@@ -1,12 +1,14 @@
 """A face, its verdict, and the frame of reference that its eyes define."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
+Region = tuple[int, int, int, int]
 Verdict = Literal["live", "spoof", "undecided"]
 
 FACE_WIDTH = 2.3
@@ -57,12 +59,20 @@ class Face:
             {name: (point.real, point.imag) for name, point in points.items()},
         )
 
+    @classmethod
+    def from_box(cls, box: Box) -> "Face":
+        """Return the upright face that fills a box."""
+        x, y, width, height = box
+        eyes = (width * height) ** 0.5 / FACE_WIDTH
+        middle, row = x + width / 2, y + height / 2 - BOX_DROP * eyes
+        return cls.from_eyes((middle - eyes / 2, row), (middle + eyes / 2, row))
+
     @property
     def eye_distance(self) -> float:
         """The distance between the eyes, in pixels."""
         return float(np.hypot(*self.frame[:, 0]))
 
-    @property
+    @cached_property
     def frame(self) -> np.ndarray:
         """The 2 x 3 matrix from face coordinates to pixels.
 
@@ -71,6 +81,24 @@ class Face:
         left, right = np.array(self.landmarks["left_eye"]), np.array(self.landmarks["right_eye"])
         across = right - left
         return np.column_stack([across, [-across[1], across[0]], (left + right) / 2])
+
+    def to_face(self, points: np.ndarray) -> np.ndarray:
+        """Return the face coordinates of pixel positions of shape (..., 2)."""
+        return (points - self.frame[:, 2]) @ np.linalg.inv(self.frame[:, :2]).T
+
+    def coordinates(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        """Return the face coordinates x and y of every pixel of a region."""
+        left, top, width, height = region
+        cols = np.arange(left, left + width, dtype=np.float32) - np.float32(self.frame[0, 2])
+        rows = np.arange(top, top + height, dtype=np.float32) - np.float32(self.frame[1, 2])
+        x, y = (a * cols + b * rows[:, None] for a, b in np.linalg.inv(self.frame[:, :2]).tolist())
+        return x, y
+
+    def region(self, scale: float = 1.0) -> Region:
+        """Return the box in whole pixels, enlarged about its centre."""
+        x, y, width, height = self.box
+        wide, high = round(width * scale), round(height * scale)
+        return round(x + (width - wide) / 2), round(y + (height - high) / 2), wide, high
 
     def to_dict(self) -> dict[str, Any]:
         """Return the face as JSON holds it."""

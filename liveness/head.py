@@ -1,0 +1,45 @@
+"""The depth of a human head seen from the front: its mean and its main variations."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from .face import FACE_WIDTH
+from .storage import SHIPPED, ModelFile
+
+FACE_MM = 150.0
+"""The width of a face, in millimetres."""
+EYES_MM = FACE_MM / FACE_WIDTH
+AXIS = np.linspace(-2.4, 2.4, 97)
+"""The face coordinates, both ways, of the rows and columns of a head's depth map."""
+
+
+@dataclass(frozen=True)
+class HeadShapes:
+    """A linear model of heads, in face coordinates with z towards the camera.
+
+    Along the first axis come the mean and then the modes, each scaled to one standard deviation.
+    """
+
+    depths: np.ndarray
+    """Shape (1 + modes, rows, cols), on `AXIS`."""
+    landmarks: np.ndarray
+    """Shape (1 + modes, points, 3). The first three are the eyes and the nose."""
+
+    def sample(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Return the depth map and landmarks of a random head."""
+        mix = np.r_[1, rng.normal(size=len(self.depths) - 1)]
+        return np.tensordot(mix, self.depths, 1), np.tensordot(mix, self.landmarks, 1)
+
+    def to_file(self) -> ModelFile:
+        """Return the model as it is stored."""
+        arrays = {name: array.astype(np.float16) for name, array in vars(self).items()}
+        return ModelFile("head", {}, arrays)
+
+
+@functools.cache
+def head_shapes() -> HeadShapes:
+    """Return the shipped model, which was derived from ICT-FaceKit."""
+    arrays = ModelFile.load(SHIPPED / "head.npz", "head").arrays
+    return HeadShapes(**{name: array.astype(np.float32) for name, array in arrays.items()})

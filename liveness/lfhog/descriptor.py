@@ -1,0 +1,112 @@
+"""The LFHoG descriptor of Ji, Zhu and Wang (Eqs. 4 and 5), for one window or for all at once."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lightfield.compiled import kernel
+
+_EPSILON = 1e-3  # Squared; keeps the noise of a blank block from being scaled up to a pattern.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The descriptor's geometry. The defaults are the paper's; lengths are in pixels."""
+
+    window: int = 64
+    cell: int = 8
+    block: int = 3
+    """In cells."""
+    theta_bins: int = 4
+    phi_bins: int = 16
+    stride: int = 4
+
+    def __post_init__(self) -> None:
+        if min(vars(self).values()) < 1 or self.cell % self.stride or self.window % self.cell:
+            raise ValueError(f"stride must divide cell, and cell must divide window, in {self}.")
+        if self.blocks < 1:
+            raise ValueError(f"a block must fit in the window, in {self}.")
+
+    @property
+    def blocks(self) -> int:
+        """The number of blocks along a window's side."""
+        return self.window // self.cell - self.block + 1
+
+
+def gradients(image: np.ndarray, dz: np.ndarray | None = None) -> np.ndarray:
+    """Return (dx, dy, dz) of a float32 grey image, of shape (3, rows, cols)."""
+    dx, dy = cv2.Sobel(image, -1, 1, 0, ksize=1), cv2.Sobel(image, -1, 0, 1, ksize=1)
+    return np.array([dx, dy, np.zeros_like(dx) if dz is None else dz], np.float32)
+
+
+def histograms(gradient: np.ndarray, side: int, theta_bins: int, phi_bins: int) -> np.ndarray:
+    """Return the joint histogram of each `side` x `side` square: (rows, cols, theta * phi).
+
+    A pixel votes its gradient's length, shared linearly between the nearest bins of each angle.
+    """
+    dx, dy, dz = gradient
+    flat = np.sqrt(dx * dx + dy * dy)
+    theta = np.arctan2(flat, dz) * np.float32(theta_bins / np.pi) - np.float32(0.5)
+    phi = np.arctan2(dy, dx) * np.float32(phi_bins / (2 * np.pi)) + np.float32(phi_bins - 0.5)
+    votes = np.zeros((len(dx) // side, dx.shape[1] // side, theta_bins, phi_bins), np.float32)
+    _vote(votes, np.sqrt(flat * flat + dz * dz), theta.clip(0, theta_bins - 1), phi, side)
+    return votes.reshape(*votes.shape[:2], -1)
+
+
+def describe(gradient: np.ndarray, layout: Layout) -> np.ndarray:
+    """Return the descriptor of one window, given its `gradients`."""
+    cells = histograms(gradient, layout.cell, layout.theta_bins, layout.phi_bins)
+    return _blocks(cells, layout.block, 1).ravel()
+
+
+def scan(gradient: np.ndarray, weights: np.ndarray, layout: Layout) -> np.ndarray:
+    """Return ``weights @ describe(window)`` for every window: (rows, cols, len(weights)).
+
+    Windows are `layout.stride` apart. Histograms of stride-sized squares are summed into cells at
+    every offset, so that each block is built and multiplied once however many windows hold it.
+    """
+    span = layout.cell // layout.stride
+    squares = histograms(gradient, layout.stride, layout.theta_bins, layout.phi_bins)
+    rows, cols = (n - span + 1 for n in squares.shape[:2])
+    cells = sum(squares[y : y + rows, x : x + cols] for y, x in np.ndindex(span, span))
+    blocks = _blocks(np.asarray(cells), layout.block, span)
+
+    depth, side = blocks.shape[2], layout.blocks
+    parts = weights.reshape(-1, depth).astype(np.float32) @ blocks.reshape(-1, depth).T
+    parts = parts.reshape(len(weights), side, side, *blocks.shape[:2])
+    rows, cols = (n - (side - 1) * span for n in blocks.shape[:2])
+    scores = np.zeros((len(weights), rows, cols), np.float32)
+    for y, x in np.ndindex(side, side):
+        scores += parts[:, y, x, y * span : y * span + rows, x * span : x * span + cols]
+    return np.moveaxis(scores, 0, -1)
+
+
+def _blocks(cells: np.ndarray, block: int, spacing: int) -> np.ndarray:
+    """Return every block of cells that lie `spacing` apart, scaled to unit length."""
+    reach = (block - 1) * spacing + 1
+    windows = sliding_window_view(cells, (reach, reach), axis=(0, 1))[..., ::spacing, ::spacing]
+    blocks = np.moveaxis(windows, 2, -1).copy().reshape(*windows.shape[:2], -1)
+    blocks /= np.sqrt(np.einsum("ijk,ijk->ij", blocks, blocks) + _EPSILON)[..., None]
+    return blocks
+
+
+@kernel
+def _vote(
+    votes: np.ndarray, length: np.ndarray, theta: np.ndarray, phi: np.ndarray, side: int
+) -> None:
+    rows, cols, theta_bins, phi_bins = votes.shape
+    for y in range(rows * side):
+        row = y // side
+        for col in range(cols):
+            for x in range(col * side, col * side + side):
+                t, p = int(theta[y, x]), int(phi[y, x])
+                upper, turn = length[y, x] * (theta[y, x] - t), phi[y, x] - p
+                lower = length[y, x] - upper
+                p = p - phi_bins if p >= phi_bins else p
+                t1, p1 = min(t + 1, theta_bins - 1), p + 1 if p + 1 < phi_bins else 0
+                votes[row, col, t, p] += lower * (1 - turn)
+                votes[row, col, t, p1] += lower * turn
+                votes[row, col, t1, p] += upper * (1 - turn)
+                votes[row, col, t1, p1] += upper * turn

@@ -1,0 +1,110 @@
+"""The window around a face, focused on its nose, and the depth gradient dz within it."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+import lightfield as lf
+
+from ..alignment import crop_matrix, warp
+from ..face import BOX_DROP, FACE_WIDTH, Face
+from ..relief import Parallax, measure_parallax
+from .descriptor import Layout, describe, gradients
+
+Variant = Literal["parallax", "symmetric", "published", "none"]
+_REFERENCE_SPREAD = 20 / 3  # The mean squared view offset along one side of a 9 x 9 grid.
+_RELIEF_MM = 20.0
+
+
+@dataclass(frozen=True)
+class DepthGradient:
+    """How dz is made from the nose plane ``n``, with ``E`` the refocused picture.
+
+    ``"published"`` is Eq. 2, ``E(n) - E(n - step)``. ``"symmetric"`` is ``gain * (E(n + step) -
+    E(n - step))``, which cancels the Laplacian that a print has too. ``"parallax"`` is each
+    edge's strength times its depth behind the nose, so that theta is a depth whatever the edge
+    looks like. ``"none"`` is plain HOG.
+    """
+
+    variant: Variant = "parallax"
+    step: float = 0.25
+    """In pixels per view on a 9 x 9 grid; other grids get the step that blurs as much."""
+    gain: float = 16.0
+
+    def __post_init__(self) -> None:
+        if self.variant not in get_args(Variant):
+            raise ValueError(f"dz is {self.variant!r}; choose from {get_args(Variant)}.")
+        if self.step <= 0:
+            raise ValueError(f"step is {self.step}, but must be positive; try 0.25.")
+
+    def planes(self, field: lf.LightField, nose: float) -> list[float]:
+        """Return the disparities of the nose, a nearer and a farther plane."""
+        spread = np.mean([np.mean(offsets**2) for offsets in field.view_offsets])
+        step = self.step * np.sqrt(_REFERENCE_SPREAD / max(spread, 0.25))
+        return [nose, nose + step, nose - step]
+
+    def from_slices(self, nose: np.ndarray, nearer: np.ndarray, farther: np.ndarray) -> np.ndarray:
+        """Return dz, given the pictures on the three `planes`."""
+        if self.variant == "none":
+            return np.zeros_like(nose)
+        return nose - farther if self.variant == "published" else self.gain * (nearer - farther)
+
+
+def perceptual(grey: np.ndarray, white: float) -> np.ndarray:
+    """Return linear light on a scale where equal steps look, and are, about equally noisy."""
+    return np.sqrt(np.maximum(grey / max(white, 1e-20), 0) + 1e-3, dtype=np.float32)
+
+
+def face_window(
+    field: lf.LightField, parallax: Parallax, dz: DepthGradient, window: int
+) -> np.ndarray:
+    """Return the `gradients` of a face's aligned window, at its own nose plane."""
+    face, origin = parallax.face, parallax.region[:2]
+    if dz.variant != "parallax":
+        planes = dz.planes(field, parallax.nose_disparity)
+        slices = lf.color.to_grey(lf.focal_stack(field, planes, region=parallax.region).images)
+        return _slices_window(face, list(slices), origin, dz, window)
+
+    change = parallax.change - (parallax.nose_disparity - parallax.plane) * parallax.gradient
+    maps = parallax.image, (change * parallax.gradient).sum(0), (parallax.gradient**2).sum(0)
+    image, moment, energy = (_crop(face, map, origin, window) for map in maps)
+    gradient = gradients(perceptual(image, 2 * float(image.mean())))
+    unit = _RELIEF_MM * parallax.per_millimetre
+    # Where an edge is too weak to give its depth, dz shrinks to nothing.
+    gradient[2] = np.hypot(*gradient[:2]) * moment * unit / (np.abs(energy) * unit**2 + 0.5)
+    return gradient[:, 1:-1, 1:-1]
+
+
+def describe_face(field: lf.LightField, face: Face) -> np.ndarray:
+    """Return the default LFHoG descriptor of a face in a light field."""
+    layout = Layout()
+    window = face_window(field, measure_parallax(field, face), DepthGradient(), layout.window)
+    return describe(window, layout)
+
+
+def describe_planes(
+    face: Face, nose: np.ndarray, nearer: np.ndarray, farther: np.ndarray
+) -> np.ndarray:
+    """Return the symmetric LFHoG descriptor of a face in three linear pictures."""
+    layout, dz = Layout(), DepthGradient("symmetric")
+    slices = [lf.color.to_grey(np.atleast_3d(image)) for image in (nose, nearer, farther)]
+    return describe(_slices_window(face, slices, (0, 0), dz, layout.window), layout)
+
+
+def _slices_window(
+    face: Face, slices: list[np.ndarray], origin: tuple[int, int], dz: DepthGradient, window: int
+) -> np.ndarray:
+    crops = (_crop(face, image, origin, window) for image in slices)
+    nose, nearer, farther = (perceptual(crop, 2 * float(crop.mean())) for crop in crops)
+    return gradients(nose, dz.from_slices(nose, nearer, farther))[:, 1:-1, 1:-1]
+
+
+def _crop(face: Face, image: np.ndarray, origin: tuple[int, int], window: int) -> np.ndarray:
+    """Return the face's box, turned upright, with one pixel around it for the gradients."""
+    eyes = window / FACE_WIDTH
+    matrix = crop_matrix(
+        face, window + 2, eye_distance=eyes, eye_row=(window + 1) / 2 - BOX_DROP * eyes
+    )
+    matrix[:, 2] -= origin
+    return warp(image.astype(np.float32, copy=False), matrix, window + 2)

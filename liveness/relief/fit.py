@@ -1,0 +1,157 @@
+"""The relief test: is there a nose and are there eye sockets, beyond any shape a sheet can take?"""
+
+import functools
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from ..face import Face, Verdict
+from ..head import AXIS, EYES_MM, head_shapes
+
+CELL = 0.1
+"""The side of a cell, in eye distances."""
+X, Y = np.meshgrid(np.linspace(-0.9, 0.9, 19), np.linspace(-0.7, 1.6, 24))
+"""The face coordinates of the cells."""
+ON_FACE = (np.abs(X / 0.92) ** 2.5 + np.abs((Y - 0.4) / 1.22) ** 2.5) < 1
+
+LIVE_SIGMAS = 4.0
+"""How many standard errors above zero the relief of a live face must be."""
+LEAST_RELIEF = 0.35
+"""The flattest live face, against the mean head."""
+_MISFIT_MM = 2.5  # How far a real face is from the fitted one in a cell, however clean the data.
+
+
+@dataclass(frozen=True)
+class Relief:
+    """How much of a head's relief a face has."""
+
+    amplitude: float
+    """1 for the mean head, 0 for any sheet, negative for a hollow face."""
+    error: float
+    """The standard error of `amplitude`; infinite when nothing could be measured."""
+    map: np.ndarray = field(default_factory=lambda: np.full(X.shape, np.nan), repr=False)
+    """Millimetres in front of the best smooth surface, per cell; NaN off the face."""
+    doubt: str = ""
+    """Why the measurement cannot be trusted, if it cannot."""
+    advice: str = "too little parallax; move closer, zoom in or use more views"
+    """What to say if `error` is too large to decide."""
+
+    @property
+    def sigmas(self) -> float:
+        """The amplitude in standard errors."""
+        return self.amplitude / self.error
+
+    @property
+    def verdict(self) -> Verdict:
+        """Live if clearly not a sheet, spoof if clearly not a head, else undecided."""
+        if self.doubt:
+            return "undecided"
+        if self.amplitude >= max(LEAST_RELIEF, LIVE_SIGMAS * self.error):
+            return "live"
+        flat = self.amplitude < min(LEAST_RELIEF, 0.85 - 3 * self.error)
+        return "spoof" if flat and self.error < 0.5 else "undecided"
+
+    @property
+    def reason(self) -> str:
+        """The verdict in words."""
+        if self.doubt:
+            return self.doubt
+        figure = f"relief {self.amplitude:.2f} ± {self.error:.2f}, where a head has 1 and a sheet 0"
+        if self.verdict == "undecided":
+            return f"{self.advice} ({figure})" if np.isfinite(self.error) else self.advice
+        if self.verdict == "live":
+            return f"the nose and eye sockets have depth ({figure})"
+        return f"the face is {'hollow' if self.sigmas < -LIVE_SIGMAS else 'a sheet'} ({figure})"
+
+
+def cell_sums(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Sum maps of shape (n, rows, cols), at face coordinates `x` and `y`, into the cells."""
+    col, row = (
+        np.rint((at - first) / CELL).astype(int) for at, first in ((x, X[0, 0]), (y, Y[0, 0]))
+    )
+    inside = (col >= 0) & (col < X.shape[1]) & (row >= 0) & (row < X.shape[0])
+    cell = (row * X.shape[1] + col)[inside]
+    return np.array([np.bincount(cell, map[inside], X.size).reshape(X.shape) for map in values])
+
+
+def head_template(face: Face) -> np.ndarray:
+    """Return the mean head's depth per cell in millimetres, with its nose on the face's."""
+    shapes, step = head_shapes(), AXIS[1] - AXIS[0]
+    tip = face.to_face(np.array(face.landmarks["nose"]))
+    pull = np.exp(-0.5 * (((X - tip[0]) / 0.45) ** 2 + ((Y - tip[1]) / 0.5) ** 2))
+    shift = np.clip(shapes.landmarks[0, 2, :2] - tip, -0.4, 0.4)
+    cols, rows = (((at + pull * by - AXIS[0]) / step) for at, by in zip((X, Y), shift, strict=True))
+    depth = cv2.GaussianBlur(shapes.depths[0], (0, 0), 0.8)
+    return EYES_MM * cv2.remap(depth, *np.float32([cols, rows]), cv2.INTER_LINEAR).astype(float)
+
+
+def fit_relief(depth: np.ndarray, weight: np.ndarray, face: Face) -> Relief:
+    """Fit ``depth = sheet + amplitude * head`` and say how sure the amplitude is.
+
+    The sheet is a quadric plus one crease or tight roll: of all those, the one that leaves the
+    least evidence for a head. The error comes from the residuals, allowing for their correlation
+    between neighbouring cells, and is never less than the weights imply.
+
+    Parameters
+    ----------
+    depth : ndarray of shape (maps, *X.shape)
+        Independent measurements per cell, in millimetres towards the camera.
+    weight : ndarray of the same shape
+        One over the variance of each; zero where there is none.
+    """
+    used = ON_FACE & (weight > 0)
+    cells = np.nonzero(used)[1:]
+    if len(np.unique(np.ravel_multi_index(cells, X.shape))) < ON_FACE.sum() / 2:
+        return Relief(0.0, np.inf)
+    x, y, measured, head = X[cells], Y[cells] - 0.4, depth[used], head_template(face)[cells]
+    quadric = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+    design = np.column_stack([quadric, head])
+
+    root = prior = 1 / np.sqrt(1 / weight[used] + _MISFIT_MM**2)
+    for _ in range(4):  # Huber's weights: glints and glasses are not on the skin.
+        fit = np.linalg.lstsq(design * root[:, None], measured * root)[0]
+        misfit = np.abs(measured - design @ fit) * prior
+        limit = max(2.5 * np.median(misfit), 1)
+        root = prior * np.sqrt(limit / np.maximum(misfit, limit))
+
+    basis = np.linalg.qr(quadric * root[:, None])[0]
+    columns = np.column_stack([measured, head, _creases()[cells]]) * root[:, None]
+    columns -= basis @ (basis.T @ columns)
+    creases = columns[:, 2:] / (np.linalg.norm(columns[:, 2:], axis=0) + 1e-12)
+    data, model = (columns[:, [k]] - creases * (columns[:, k] @ creases) for k in (0, 1))
+    energy = (model**2).sum(axis=0)
+    amplitudes = (data * model).sum(axis=0) / energy
+    worst = np.argmin(np.abs(amplitudes) * np.sqrt(energy))
+    amplitude, data, model = amplitudes[worst], data[:, worst], model[:, worst]
+
+    residual = data - amplitude * model
+    pull = np.zeros(X.shape)
+    np.add.at(pull, cells, model * residual)
+    correlated = np.vdot(pull, cv2.GaussianBlur(pull, (0, 0), 1.0, borderType=0)) * 2 * np.pi
+    variance = max(correlated, energy[worst] * max(np.mean(residual**2), NOISE_FLOOR))
+
+    total, mass = np.zeros((2, *X.shape))
+    np.add.at(total, cells, root**2 * (measured - quadric @ _flattest(quadric, measured, root)))
+    np.add.at(mass, cells, root**2)
+    total, mass = (cv2.GaussianBlur(array, (0, 0), 0.8) for array in (total, mass))
+    shown = np.where(ON_FACE & (mass > 0), total / np.maximum(mass, 1e-30), np.nan)
+    return Relief(float(amplitude), float(np.sqrt(variance) / energy[worst]), shown)
+
+
+NOISE_FLOOR = 0.3
+
+
+def _flattest(quadric: np.ndarray, measured: np.ndarray, root: np.ndarray) -> np.ndarray:
+    return np.linalg.lstsq(quadric * root[:, None], measured * root)[0]
+
+
+@functools.cache
+def _creases() -> np.ndarray:
+    """Return sharp folds and tight rolls in every direction, of shape (*X.shape, shapes)."""
+    shapes = []
+    for angle in np.radians(np.arange(0, 180, 10)):
+        across = X * np.cos(angle) + (Y - 0.4) * np.sin(angle)
+        shapes += [np.hypot(across - offset, 0.06) for offset in np.linspace(-0.6, 0.6, 13)]
+        shapes += [(across - offset) ** 4 for offset in (-0.2, 0, 0.2)]
+    return np.dstack(shapes)

@@ -1,0 +1,16 @@
+"""Self-contained HTML pages."""
+
+from typing import Any
+
+import jinja2
+
+
+def render_page(template: str, **values: Any) -> str:
+    """Fill in one of the package's templates. Every value is escaped."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    return environment.get_template(template).render(values)

@@ -1,0 +1,34 @@
+"""What stands behind the faces: parts of photographs, and generated clutter."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from .portraits import read_picture
+
+
+def random_backdrop(
+    pictures: Sequence[Path], shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """Return a linear RGB picture without faces."""
+    if not pictures or rng.random() < 0.15:
+        return _clutter(shape, rng)
+    picture = read_picture(pictures[rng.integers(len(pictures))])
+    middle = rng.uniform(0.2, 0.8, 2) * picture.shape[1::-1]
+    angle = rng.uniform(0, 360) if rng.random() < 0.4 else 0
+    matrix = cv2.getRotationMatrix2D(tuple(middle), angle, np.exp(rng.uniform(-0.2, 1)))
+    matrix[:, 2] += np.array(shape[::-1]) / 2 - middle
+    return cv2.warpAffine(picture, matrix, shape[::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def _clutter(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """Overlapping ellipses of all sizes, which have the statistics of a natural picture."""
+    picture = np.full((*shape, 3), 0.2, np.float32)
+    for _ in range(int(picture.size / rng.uniform(200, 1500))):
+        center = rng.uniform(0, shape[::-1])
+        size = rng.uniform(4, 12, 2) / rng.uniform(0.005, 1) ** 0.6
+        color = rng.uniform(0.1, 0.9) ** 2 * rng.uniform(0.6, 1.1, 3)
+        cv2.ellipse(picture, (center, size, rng.uniform(0, 180)), color.tolist(), -1)
+    return picture

@@ -1,0 +1,98 @@
+"""Photographs of people, with their outlines and landmarks, and pictures to put behind them."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import lightfield as lf
+
+from ..face import Face
+from ..finding import find_faces
+
+LANDMARKS = [
+    *[list(range(36, 42)), list(range(42, 48))],
+    *[[n] for n in (30, 27, 31, 33, 35, 48, 54, 51, 57, 8, 19, 24, 1, 15, 4, 12)],
+]
+"""The points that heads are fitted to, each the mean of these among the 68 Multi-PIE points."""
+# The vertices of MediaPipe's 468-point face mesh that stand for the same points.
+_MESH_LANDMARKS = [
+    *[[33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380]],
+    *[[n] for n in (4, 168, 98, 2, 327, 61, 291, 0, 17, 152, 105, 334, 234, 454, 58, 288)],
+]
+_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"}
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """A photograph of one person."""
+
+    name: str
+    image: np.ndarray
+    """Linear light, of shape (rows, cols, 3)."""
+    mask: np.ndarray
+    """1 on the person and 0 on the background."""
+    points: np.ndarray
+    """(x, y) of the `LANDMARKS`, or of the first three only."""
+    mesh: np.ndarray | None = None
+    """The 468 points of the face mesh as (x, y, z) in pixels, z away from the camera."""
+
+    @property
+    def face(self) -> Face:
+        """The face in the photograph's own pixels."""
+        return Face.from_eyes(*map(tuple, self.points[:3]))
+
+    @classmethod
+    def from_image(cls, name: str, image: np.ndarray) -> "Portrait":
+        """Find the largest face in a linear image and assume an ordinary head and shoulders."""
+        faces = find_faces(image)
+        if not faces:
+            raise lf.InputError("no face was found in this portrait.", name)
+        face = max(faces, key=lambda face: face.eye_distance)
+        x, y = face.coordinates((0, 0, image.shape[1], image.shape[0]))
+        head = np.hypot(x / 1.45, y / 1.95) < 1
+        body = (y > 1) & (np.abs(x) < 0.9) | (np.hypot(x / 3.4, (y - 5) / 2.9) < 1) | (y > 5)
+        points = np.array(list(face.landmarks.values()))
+        return cls(name, _rgb(image), (head | body).astype(np.float32), points)
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """Return the pictures in a folder, in order."""
+    found = [path for path in folder.glob("[!.]*") if path.suffix.lower() in _SUFFIXES]
+    if not found:
+        cause = "this folder holds no pictures." if folder.is_dir() else "no such folder."
+        raise lf.InputError(cause, folder)
+    return sorted(found)
+
+
+@functools.lru_cache(maxsize=40)
+def read_picture(path: Path) -> np.ndarray:
+    """Return a picture as linear RGB. The array is shared: do not change it."""
+    return _rgb(lf.formats.read_image(path))
+
+
+def read_portrait(path: Path) -> Portrait:
+    """Read a portrait, with ``landmarks468.npz`` and ``masks/`` from its folder if it has them."""
+    image, mesh = read_picture(path), _meshes(path.parent).get(path.name)
+    mask_path = path.parent / "masks" / f"{path.stem}.png"
+    if mesh is None or not mask_path.exists():
+        return Portrait.from_image(str(path), image)
+    points = np.array([mesh[group, :2].mean(axis=0) for group in _MESH_LANDMARKS])
+    mask = (lf.formats.read_image(mask_path)[..., 0] > 0.2).astype(np.uint8)
+    cv2.fillConvexPoly(mask, cv2.convexHull(mesh[:, :2].astype(np.int32)), (1,))
+    return Portrait(str(path), image, mask.astype(np.float32), points, mesh)
+
+
+@functools.cache
+def _meshes(folder: Path) -> dict[str, np.ndarray]:
+    path = folder / "landmarks468.npz"
+    if not path.exists():
+        return {}
+    with np.load(path) as archive:
+        return dict(zip(archive["names"], archive["xyz"], strict=True))
+
+
+def _rgb(image: np.ndarray) -> np.ndarray:
+    return image if image.shape[2] == 3 else image.repeat(3, axis=2)

@@ -1,0 +1,121 @@
+"""Recipes: which people, cameras and conditions a simulated corpus draws from."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import lightfield as lf
+
+from .heads import FAMILIES
+from .scene import LENSLET_PITCH
+from .sheets import ATTACKS
+
+Range = tuple[float, float]
+SPLITS = ("train", "dev", "test")
+_CHOICES = {"cameras": tuple(LENSLET_PITCH), "heads": FAMILIES, "attacks": ATTACKS}
+_BOUNDS = {
+    "scenes": (1, 10**6),
+    "seed": (0, 2**63),
+    "people": (0, 1),
+    "faces": (0, 4),
+    "face_size": (30, 600),
+    "roll": (0, 180),
+    "views": (1, 17),
+    "frame": (64, 2048),
+    "focus": (0, 4),
+    "brightness": (0.001, 1),
+    "noise": (0, 0.5),
+    "vignetting": (0, 1),
+    "crosstalk": (0, 1),
+    "decoded": (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One part of a corpus. A range is drawn from anew for each scene, and a list chosen from."""
+
+    split: str = ""
+    scenes: int = 20
+    seed: int = 0
+    portraits: tuple[str, ...] = ("portraits/sfhq", "portraits/congress")
+    """Folders, relative to the assets folder."""
+    backdrops: str = "backdrops"
+    """A folder of pictures without faces; empty for generated patterns only."""
+    people: Range = (0.0, 1.0)
+    """Each portrait's name is hashed to 0..1; these are the ones that this part uses."""
+    heads: tuple[str, ...] = ("scan",)
+    attacks: tuple[str, ...] = ATTACKS
+    faces: tuple[int, ...] = (1, 1, 1, 1, 1, 1, 2, 2, 3, 4)
+    face_size: Range = (60, 300)
+    roll: float = 15
+    """At most, in degrees."""
+    cameras: tuple[str, ...] = ("illum", "f01")
+    views: tuple[int, ...] = (7, 9, 9, 9, 11)
+    """Along a side. An F01 has at most 9."""
+    frame: tuple[int, ...] = ()
+    """Rows and columns of a view; by default just enough for the faces."""
+    focus: float = 0.6
+    """The first face is at most this far from the plane of focus, in pixels per view."""
+    brightness: Range = (0.06, 0.4)
+    """The first face's mean luminance."""
+    noise: Range = (0.003, 0.03)
+    """The standard deviation at mid-grey (0.18), in the centre view."""
+    vignetting: Range = (0.1, 0.6)
+    crosstalk: Range = (0.0, 0.15)
+    decoded: float = 0.5
+    """The share of scenes that pass through the sensor model and the decoder."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            _check(field.name, getattr(self, field.name), field.default, field.type is Range)
+        if len(self.frame) not in (0, 2):
+            raise ValueError(f"frame is {list(self.frame)}; give [rows, columns].")
+
+
+def read_recipe(path: lf.files.PathLike) -> list[Recipe]:
+    """Read a TOML recipe: shared settings, then a table each for train, dev and test, if any."""
+    try:
+        shared = tomllib.loads(Path(path).read_text("utf-8-sig"))
+        tables = {split: shared.pop(split) for split in SPLITS if split in shared} or {"": {}}
+        parts = [_part({**shared, **table}, split) for split, table in tables.items()]
+    except OSError as error:
+        raise lf.InputError(error.strerror or str(error), path) from error
+    except (ValueError, TypeError) as error:
+        raise lf.InputError(str(error), path) from error
+    ranges = sorted(part.people for part in parts)
+    if any(before[1] > after[0] for before, after in zip(ranges, ranges[1:], strict=False)):
+        raise lf.InputError("splits share people; give each its own `people` range.", path)
+    return parts
+
+
+def _part(table: dict[str, Any], split: str) -> Recipe:
+    defaults = {field.name: field.default for field in fields(Recipe)[1:]}
+    settings = {}
+    for name, value in table.items():
+        if name not in defaults:
+            raise ValueError(f"unknown setting {name!r}; choose from {', '.join(defaults)}.")
+        if isinstance(defaults[name], tuple) and not isinstance(value, list):
+            value = [value] * (2 if Recipe.__annotations__[name] is Range else 1)
+        settings[name] = tuple(value) if isinstance(value, list) else value
+    return Recipe(split, **settings)
+
+
+def _check(name: str, value: Any, default: Any, is_range: bool) -> None:
+    many = isinstance(default, tuple)
+    values = value if many else (value,)
+    if name in _BOUNDS:
+        low, high = _BOUNDS[name]
+        whole = name in ("scenes", "seed", "faces", "views", "frame")
+        fits = all(
+            isinstance(v, int if whole else int | float) and low <= v <= high for v in values
+        )
+        wanted = f"{'whole ' * whole}numbers from {low} to {high}"
+    else:
+        fits = all(isinstance(v, str) and v in _CHOICES.get(name, (v,)) for v in values)
+        wanted = ", ".join(_CHOICES.get(name, ["text"]))
+    if not fits or (not values and name != "frame"):
+        raise ValueError(f"{name} is {value!r}; expected {wanted}.")
+    if is_range and (len(values) != 2 or values[0] > values[1]):
+        raise ValueError(f"{name} is {value!r}; give a range as [least, most].")
