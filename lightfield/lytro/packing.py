@@ -1,0 +1,51 @@
+"""The 10-bit packing of the Illum and the 12-bit packing of the F01."""
+
+import numpy as np
+
+from ..compiled import in_bands, kernel
+
+_GROUP = 4  # Pixels that fill a whole number of bytes in either packing.
+
+
+def packed_size(pixels: int, bits: int) -> int:
+    """Return the bytes that so many pixels take, in whole groups."""
+    return -(-pixels // _GROUP) * _GROUP * bits // 8
+
+
+def unpack(data: bytes, bits: int) -> np.ndarray:
+    """Return the flat uint16 counts in packed bytes."""
+    if bits == 16:
+        return np.frombuffer(data, "<u2").copy()
+    counts = np.empty(len(data) * 8 // bits, np.uint16)
+    in_bands(_unpack, counts.size // _GROUP, np.frombuffer(data, np.uint8), bits, counts)
+    return counts
+
+
+def pack(counts: np.ndarray, bits: int) -> bytes:
+    """Return the packed bytes of counts below ``2 ** bits``."""
+    flat = np.pad(counts.ravel(), (0, -counts.size % _GROUP)).astype("<u2", copy=False)
+    if bits == 16:
+        return flat.tobytes()
+    if bits == 12:
+        a, b = flat.reshape(-1, 2).T
+        columns = [a >> 4, a << 4 | b >> 8, b]
+    else:
+        a, b, c, d = flat.reshape(-1, 4).T
+        low = a & 3 | (b & 3) << 2 | (c & 3) << 4 | d << 6
+        columns = [a >> 2, b >> 2, c >> 2, d >> 2, low]
+    return np.stack(columns, axis=1, dtype=np.uint8, casting="unsafe").tobytes()
+
+
+@kernel
+def _unpack(start: int, stop: int, data: np.ndarray, bits: int, counts: np.ndarray) -> None:
+    packed, out = data[start * bits // 2 :], counts[4 * start :]
+    if bits == 12:
+        for i in range(2 * (stop - start)):
+            middle = packed[3 * i + 1]
+            out[2 * i] = packed[3 * i] << 4 | middle >> 4
+            out[2 * i + 1] = (middle & 15) << 8 | packed[3 * i + 2]
+    else:
+        for i in range(stop - start):
+            low = packed[5 * i + 4]
+            for k in range(4):
+                out[4 * i + k] = packed[5 * i + k] << 2 | low >> 2 * k & 3

@@ -1,0 +1,167 @@
+"""Raw frames in memory, and the files that hold them."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import PathLike, atomic
+from .container import write_container
+from .frames import Frame, open_frame
+from .metadata import Capture
+from .packing import pack, packed_size, unpack
+from .spans import Span, section_name
+
+IMAGE_SUFFIXES = {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm"}
+
+# Illum files have eleven data sections, and some readers insist on that. These pad ours out.
+_UNUSED_ILLUM_SECTIONS = (
+    "aberrationCorrection",
+    "aberrationCorrectionMetadata",
+    "exposureHistogram",
+    "geometryCorrection",
+    "reconstructionFilter",
+    "reconstructionFilterMetadata",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RawImage:
+    """A sensor's frame, with nothing applied.
+
+    Attributes
+    ----------
+    mosaic : uint16 ndarray of shape (rows, cols)
+        Counts. A lenslet image that was already in colour has a third axis.
+    metadata, private : dict
+        Lytro's JSON documents as written; `private` has the serial numbers.
+    capture : Capture
+        The facts in them that decoding needs, the same for either layout.
+    role : {"picture", "white", "dark"}
+    hot_pixels : int ndarray of shape (n, 2)
+        The ``(x, y)`` of pixels that the camera lists as faulty.
+    thumbnail : bytes or None
+        The camera's JPEG preview.
+    embedded_white : Frame or None
+        Where the file keeps a white image of its own.
+    path : Path or None
+    """
+
+    mosaic: np.ndarray = field(repr=False)
+    metadata: dict[str, Any] = field(repr=False)
+    capture: Capture
+    private: dict[str, Any] = field(default_factory=dict, repr=False)
+    role: str = "picture"
+    hot_pixels: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int), repr=False)
+    thumbnail: bytes | None = field(default=None, repr=False)
+    embedded_white: Frame | None = field(default=None, repr=False)
+    path: Path | None = None
+
+
+def read_raw(path: PathLike) -> RawImage:
+    """Read a raw frame and its metadata.
+
+    Parameters
+    ----------
+    path : path
+        An .lfr or .lfp picture, a bare .RAW with its sidecar, or a lenslet image in an ordinary
+        image format (see `read_lenslet`).
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, contradicts itself or holds no raw data.
+    """
+    if Path(path).suffix.lower() in IMAGE_SUFFIXES:
+        from .lenslets import read_lenslet
+
+        return read_lenslet(path)
+    return read_frame(open_frame(path))
+
+
+def read_frame(frame: Frame) -> RawImage:
+    """Read and unpack a frame's pixels."""
+    capture, pixels = frame.capture, frame.pixels
+    count = capture.width * capture.height
+    # Some splitters widen the counts to 16 bits and leave the metadata as it was.
+    bits = 16 if pixels.size == 2 * count else capture.bits
+    if not count * bits <= pixels.size * 8 <= packed_size(count, bits) * 8:
+        raise pixels.error(
+            f"is damaged or cut short: it has {pixels.size} bytes, but {capture.width} x "
+            f"{capture.height} pixels of {bits} bits take {count * bits // 8}."
+        )
+    counts = unpack(pixels.read().ljust(packed_size(count, bits), b"\0"), bits)[:count]
+    if bits > capture.bits and counts.max() >> capture.bits:
+        counts >>= bits - capture.bits
+    return RawImage(
+        counts.reshape(capture.height, capture.width),
+        frame.metadata,
+        capture,
+        frame.private,
+        frame.role,
+        read_hot_pixels(frame.hot_pixels),
+        frame.thumbnail.read() if frame.thumbnail else None,
+        frame.white,
+        pixels.path,
+    )
+
+
+def read_hot_pixels(span: Span | None) -> np.ndarray:
+    """Return the ``(x, y)`` in a hot-pixel list; none if it is not laid out as one."""
+    count = int.from_bytes(span.head(4), "little") if span else 0
+    if not span or span.size < 4 + 4 * count:
+        return np.empty((0, 2), int)
+    return np.frombuffer(span.read(), "<u2", 2 * count, 4).reshape(2, count).T.astype(int)
+
+
+def write_raw(raw: RawImage, path: PathLike) -> None:
+    """Write a frame as its camera would: .RAW gives a bare frame and its .TXT, else a container."""
+    if not raw.metadata:
+        raise InputError("a frame without Lytro metadata cannot be written as a Lytro file.", path)
+    pixels = pack(raw.mosaic, raw.capture.bits)
+    flags = {"darkFrame": raw.role == "dark", "modulationFrame": raw.role == "white"}
+    documents = {"metadata": raw.metadata, "privateMetadata": raw.private}
+    if Path(path).suffix.lower() == ".raw":
+        with atomic(Path(path).with_suffix(".TXT")) as sidecar, atomic(path) as draft:
+            sidecar.write_text(json.dumps({"master": _first_table(documents, flags)}, indent=1))
+            draft.write_bytes(pixels)
+        return
+    payloads = {key: json.dumps(document).encode() for key, document in documents.items()}
+    payloads["image"] = pixels
+    if raw.capture.is_f01:
+        write_container(path, _first_table(_references(payloads), flags), payloads.values())
+        return
+    listed = len(raw.hot_pixels).to_bytes(4, "little") + raw.hot_pixels.T.astype("<u2").tobytes()
+    payloads["hotPixel"] = listed
+    payloads |= {key: json.dumps({"unused": key}).encode() for key in _UNUSED_ILLUM_SECTIONS}
+    previews = [raw.thumbnail] if raw.thumbnail else []
+    table = {
+        "frames": [{"frame": _references(payloads), "assignedProperties": flags}],
+        "thumbnails": [_thumbnail_entry(jpeg) for jpeg in previews],
+        "views": [],
+    }
+    write_container(path, table, [*payloads.values(), *previews], table_last=True)
+
+
+def _references(payloads: dict[str, bytes]) -> dict[str, str]:
+    return {f"{key}Ref": section_name(payload) for key, payload in payloads.items()}
+
+
+def _first_table(frame: dict[str, Any], flags: dict[str, bool]) -> dict[str, Any]:
+    """Return a version 1 table of contents."""
+    entry = {"frame": frame, "parameters": {"vendorContent": {"com.lytro.tags": flags}}}
+    picture = {"frameArray": [entry], "viewArray": [], "accelerationArray": []}
+    return {"picture": picture, "thumbnailArray": [], "version": {"major": 1, "minor": 0}}
+
+
+def _thumbnail_entry(jpeg: bytes) -> dict[str, Any]:
+    from io import BytesIO
+
+    from PIL import Image
+
+    width, height = Image.open(BytesIO(jpeg)).size
+    size = {"width": width, "height": height}
+    return {"imageRef": section_name(jpeg), "representation": "jpeg", **size}
