@@ -26,7 +26,7 @@ def to_grey(image: np.ndarray) -> np.ndarray:
 def from_srgb(encoded: np.ndarray) -> np.ndarray:
     """Return linear float32 light for sRGB samples: uint8, uint16, or floats in 0..1."""
     if encoded.dtype in (np.uint8, np.uint16):
-        return _linear_levels(encoded.dtype)[encoded]
+        return _linear_levels(encoded.dtype).take(encoded, mode="clip")
     value = to_float(encoded)
     return np.where(value > 0.04045, ((np.abs(value) + 0.055) / 1.055) ** 2.4, value / 12.92)
 
@@ -39,9 +39,27 @@ def to_srgb(linear: np.ndarray) -> np.ndarray:
 
 def to_srgb8(linear: np.ndarray) -> np.ndarray:
     """Return 8-bit sRGB samples for linear light, as screens show them."""
-    return (to_srgb(linear) * 255 + 0.5).astype(np.uint8)
+    return _srgb_levels(np.uint8).take(to_uint16(linear), mode="clip")
+
+
+def to_srgb16(linear: np.ndarray) -> np.ndarray:
+    """Return 16-bit sRGB samples for linear light."""
+    return _srgb_levels(np.uint16).take(to_uint16(linear), mode="clip")
+
+
+def to_uint16(samples: np.ndarray) -> np.ndarray:
+    """Return samples clipped to 0..1 and rounded to 16 bits, with no change of curve."""
+    scaled = np.clip(samples, 0, 1, dtype=np.float32)
+    scaled *= 65535
+    scaled += 0.5
+    return scaled.astype(np.uint16)
 
 
 @functools.cache
 def _linear_levels(dtype: np.dtype) -> np.ndarray:
     return from_srgb(np.linspace(0, 1, np.iinfo(dtype).max + 1))
+
+
+@functools.cache
+def _srgb_levels(dtype: type[np.unsignedinteger]) -> np.ndarray:
+    return np.rint(to_srgb(np.linspace(0, 1, 65536)) * np.iinfo(dtype).max).astype(dtype)

@@ -1,0 +1,36 @@
+"""``lightfield convert``"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import formats, terminal
+from ..formats.naming import SUFFIXES
+
+
+@click.command()
+@terminal.input_options
+@click.argument("target", metavar="DST", type=terminal.PATH)
+@click.option("--format", type=click.Choice(list(SUFFIXES)), help="Overrides the suffix of DST.")
+@click.option("--stack", is_flag=True, help="SRC is a folder of focal slices, not of views.")
+@click.option("--thumbnail", is_flag=True, help="Write the camera's preview, or the centre view.")
+@click.option("--lenslet", is_flag=True, help="Write the colour-corrected lenslet image.")
+def convert(
+    source: Path, target: Path, format: str | None, thumbnail: bool, lenslet: bool, **reading: Any
+) -> None:
+    """Write a light field or a focal stack in another format.
+
+    DST ends in .h5 (lossless), .mat (LFToolbox), .npy or .png (ESLF); with no suffix it is a
+    new folder of pictures. With --thumbnail or --lenslet it is any picture file.
+    """
+    if thumbnail + lenslet + bool(format) > 1:
+        raise click.UsageError("Give only one of --thumbnail, --lenslet and --format.")
+    terminal.refuse_overwriting(source, target)
+    if thumbnail:
+        formats.export_thumbnail(source, target, **reading)
+    elif lenslet:
+        formats.export_lenslet(source, target, calibration=reading["calibration"])
+    else:
+        formats.save(formats.load_any(source, **reading), target, format=format)
+    terminal.show(str(target))

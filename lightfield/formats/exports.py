@@ -1,0 +1,32 @@
+"""Ordinary pictures from camera files."""
+
+from pathlib import Path
+from typing import Any
+
+from .. import decoding, lytro
+from ..field import FocalStack
+from ..files import PathLike
+from .images import DEEP_SUFFIXES, decode_image, write_image
+from .kinds import is_lytro
+from .loading import load_any
+
+
+def export_thumbnail(source: PathLike, target: PathLike, **reading: Any) -> None:
+    """Write the camera's own preview or, if there is none, the centre view or middle slice.
+
+    The preview is encoded anew, which drops its tags: they may hold a serial number. The options
+    are those of `load_any`.
+    """
+    if is_lytro(Path(source)) and (preview := lytro.thumbnail(source)):
+        image = decode_image(preview).samples
+    elif isinstance(scene := load_any(source, **reading), FocalStack):
+        image = scene.images[len(scene) // 2]
+    else:
+        image = scene.center_view
+    write_image(target, image)
+
+
+def export_lenslet(source: PathLike, target: PathLike, *, calibration: Any = None) -> None:
+    """Write the sensor's picture, devignetted and colour-corrected; in 16 bits where they fit."""
+    image = decoding.lenslet_image(lytro.read_raw(source), calibration)
+    write_image(target, image, bits=16 if Path(target).suffix.lower() in DEEP_SUFFIXES else 8)

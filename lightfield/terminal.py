@@ -1,0 +1,177 @@
+"""What the commands share: errors and exit codes, messages, progress and common options.
+
+Text is printed as it is, never as markup. Results go to standard output, all else to standard
+error.
+"""
+
+import logging
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .batch import Outcome
+
+PATH = click.Path(path_type=Path, readable=False)
+FOLDER = click.Path(path_type=Path, file_okay=False)
+
+_Item = TypeVar("_Item")
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_FAILED = "lightfield.failed"
+# A file's name may hold control characters, which a terminal would obey.
+_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+class Group(click.Group):
+    """A group of commands that report bad input in one line and exit with status 1."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs.setdefault("context_settings", {"help_option_names": ["-h", "--help"]})
+        super().__init__(*args, **kwargs)
+        click.version_option(package_name="lightfield-liveness")(self)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _route_messages(ctx)
+        try:
+            result = super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except InputError as error:
+            raise click.ClickException(_visible(str(error))) from error
+        except OSError as error:
+            cause = InputError(f"{error.strerror or error}.".lower(), error.filename)
+            raise click.ClickException(_visible(str(cause))) from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory; try fewer --views.") from error
+        if ctx.meta.get(_FAILED):
+            ctx.exit(1)
+        return result
+
+
+def show(text: str) -> None:
+    """Print a result."""
+    click.echo(_visible(text), file=sys.stdout)
+
+
+def say(text: str) -> None:
+    """Print a message."""
+    click.echo(_visible(text), file=sys.stderr)
+
+
+def progress(items: Iterable[_Item], description: str, total: int | None = None) -> Iterator[_Item]:
+    """Yield `items`, under a progress bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich import console
+    from rich import progress as bars
+
+    with bars.Progress(
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=console.Console(stderr=True, markup=False, soft_wrap=True),
+        redirect_stdout=sys.stdout.isatty(),
+        transient=True,
+    ) as bar:
+        yield from bar.track(items, total=total, description=description)
+
+
+def follow(outcomes: Iterable["Outcome"], total: int, verb: str | None) -> Iterator["Outcome"]:
+    """Yield a batch's outcomes, naming each failure, and end with a summary such as "3 decoded".
+
+    If any input failed, the command exits with status 1 once it has finished. With no `verb`
+    there is neither a bar nor a summary.
+    """
+    counts: Counter[str] = Counter()
+    for outcome in progress(outcomes, verb.capitalize(), total) if verb else outcomes:
+        counts[outcome.status] += 1
+        if outcome.error:
+            say(f"Error: {outcome.error}")
+            click.get_current_context().meta[_FAILED] = True
+        yield outcome
+    if verb:
+        skipped = f", {counts['skipped']} skipped as up to date" * bool(counts["skipped"])
+        say(f"{counts['done']} {verb}{skipped}, {counts['failed']} failed.")
+
+
+def refuse_overwriting(source: Path, output: Path) -> None:
+    """Stop a command whose output would replace its input."""
+    if source.exists() and output.exists() and output.samefile(source):
+        raise click.UsageError(_visible(f"{output} is the input; choose another name."))
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+_calibration = click.option(
+    "--calibration",
+    type=click.Path(exists=True, path_type=Path),
+    help="White images: a file, an archive or a folder. Default: those in or beside SRC.",
+)
+sources_argument = click.argument("paths", metavar="SRC...", nargs=-1, required=True, type=PATH)
+reading_options = _together(
+    click.option("--views", type=click.IntRange(1), metavar="N", help="Keep the central N x N."),
+    click.option("--tile", type=click.IntRange(1), metavar="N", help="Tile size of an ESLF file."),
+    click.option(
+        "--view-order",
+        default="auto",
+        metavar="STEPS",
+        help="auto (default), stored, or any of transpose,flip-rows,flip-columns.",
+    ),
+)
+input_options = _together(
+    click.argument("source", metavar="SRC", type=PATH), _calibration, reading_options
+)
+"""Adds ``source`` and the keywords of `load`: calibration, views, tile and view_order."""
+batch_options = _together(
+    sources_argument,
+    _calibration,
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1),
+        default=1,
+        metavar="N",
+        help="Work on N inputs at once. Each already uses every core; memory grows with N.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+)
+"""Adds ``paths``, ``calibration``, ``jobs`` and ``scheduler``."""
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+
+def _route_messages(ctx: click.Context) -> None:
+    """Print the packages' log messages while the command runs, and silence the codecs' own."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    handler = _Messages()
+    for logger in map(logging.getLogger, ("lightfield", "liveness")):
+        ctx.call_on_close(partial(logger.removeHandler, handler))
+        ctx.call_on_close(partial(logger.setLevel, logger.level))
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+
+
+def _visible(text: str) -> str:
+    return text.translate(_VISIBLE).encode(errors="backslashreplace").decode()
