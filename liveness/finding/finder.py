@@ -40,7 +40,7 @@ class FaceFinder:
         faces = [
             face for face, odds in zip(faces, self.check(picture, faces), strict=True) if odds > -6
         ]
-        faces = self.align(picture, faces, STAGES)
+        faces = self.align(picture, faces)
         odds = self.check(picture, faces)
         boxes = np.reshape([face.box for face in faces], (-1, 4))
         kept = suppress(boxes, odds, 0.45, limit=int((odds > 0).sum()), of_smaller=True)
@@ -56,7 +56,9 @@ class FaceFinder:
         kept = suppress(boxes, scores[likely, 0], 0.5, limit=limit)
         return [Face.from_box(box) for box in boxes[kept].tolist()]
 
-    def align(self, picture: np.ndarray, faces: list[Face], zooms: tuple[int, ...]) -> list[Face]:
+    def align(
+        self, picture: np.ndarray, faces: list[Face], zooms: tuple[int, ...] = STAGES
+    ) -> list[Face]:
         """Move each face onto the eyes and nose near it, by the first ``len(zooms)`` stages."""
         for stage, zoom in zip(self.stages, zooms, strict=False):
             faces = moved(faces, _linear(stage, appearance(picture, faces, zoom)))
@@ -95,7 +97,7 @@ def face_in_box(source: Source, box: Box) -> Face:
     shares = overlap(box, np.array([face.box for face in found]))
     if shares.max(initial=0) > 0.2:
         return found[shares.argmax()]
-    return finder.align(picture, [Face.from_box(box)], STAGES)[0]
+    return finder.align(picture, [Face.from_box(box)])[0]
 
 
 def appearance(picture: np.ndarray, faces: list[Face], zoom: int) -> np.ndarray:

@@ -2,11 +2,12 @@
 
 from .descriptor import Layout, describe, gradients, histograms, scan
 from .pyramid import overlap, scan_pyramid, suppress
-from .windows import DepthGradient, describe_face, describe_planes, face_window, perceptual
+from .windows import DepthGradient, Variant, describe_face, describe_planes, face_window, perceptual
 
 __all__ = [
     "DepthGradient",
     "Layout",
+    "Variant",
     "describe",
     "describe_face",
     "describe_planes",

@@ -34,6 +34,11 @@ class Layout:
         """The number of blocks along a window's side."""
         return self.window // self.cell - self.block + 1
 
+    @property
+    def size(self) -> int:
+        """The length of a descriptor."""
+        return (self.blocks * self.block) ** 2 * self.theta_bins * self.phi_bins
+
 
 def gradients(image: np.ndarray, dz: np.ndarray | None = None) -> np.ndarray:
     """Return (dx, dy, dz) of a float32 grey image, of shape (3, rows, cols)."""

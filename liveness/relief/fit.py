@@ -43,11 +43,17 @@ class Relief:
         return self.amplitude / self.error
 
     @property
+    def margin(self) -> float:
+        """A score that is -1 for a sheet and at least 0 exactly when the verdict is live."""
+        margin = min(self.sigmas / LIVE_SIGMAS, self.amplitude / LEAST_RELIEF) - 1
+        return min(margin, -1.0) if self.doubt else margin
+
+    @property
     def verdict(self) -> Verdict:
         """Live if clearly not a sheet, spoof if clearly not a head, else undecided."""
         if self.doubt:
             return "undecided"
-        if self.amplitude >= max(LEAST_RELIEF, LIVE_SIGMAS * self.error):
+        if self.margin >= 0:
             return "live"
         flat = self.amplitude < min(LEAST_RELIEF, 0.85 - 3 * self.error)
         return "spoof" if flat and self.error < 0.5 else "undecided"
