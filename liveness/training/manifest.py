@@ -69,10 +69,20 @@ class Row:
     extra: dict[str, Any] = field(default_factory=dict)
     line: int = field(default=0, compare=False)
 
+    @property
+    def person(self) -> str:
+        """The subject without letter case or leading zeros, so that nobody is taken for two."""
+        return re.sub(r"^0+(?=\d+$)", "", _folded(self.subject))
 
-def write_manifest(path: lf.files.PathLike, rows: Iterable[Row]) -> None:
-    """Write `rows`, with their paths made relative to the manifest. Unused columns are left out."""
-    folder = Path(path).parent
+
+def write_manifest(
+    path: lf.files.PathLike, rows: Iterable[Row], *, folder: Path | None = None
+) -> None:
+    """Write `rows`, leaving out unused columns.
+
+    Paths are made relative to `folder`, where the manifest will lie: by default, that of `path`.
+    """
+    folder = folder or Path(path).parent
     records = []
     for row in rows:
         record = {name: getattr(row, name) for name in ("label", "subject", "attack", "split")}
@@ -91,9 +101,7 @@ def write_manifest(path: lf.files.PathLike, rows: Iterable[Row]) -> None:
 
 
 def read_manifest(path: lf.files.PathLike) -> list[Row]:
-    """Return the rows of a manifest, with their paths made absolute.
-
-    Subjects and attack types are returned in lower case, so that one person is never taken for two.
+    """Return the rows of a manifest, with their paths made absolute and attack types in lower case.
 
     Raises
     ------
@@ -121,7 +129,7 @@ def read_manifest(path: lf.files.PathLike) -> list[Row]:
     return rows
 
 
-def refuse_rows(problems: list[str], path: lf.files.PathLike | None) -> None:
+def refuse_rows(problems: list[str], path: lf.files.PathLike | None = None) -> None:
     """Raise one error that lists all `problems`, if there are any."""
     if problems:
         count = f"{len(problems)} bad row{'s' * (len(problems) > 1)}:"
@@ -156,7 +164,7 @@ class _RowParser:
             path,
             label,
             subject,
-            attack=attack if attack and label == "spoof" else "",
+            attack=_folded(attack) if attack and label == "spoof" else "",
             split=self.optional("split", self.choice) or "",
             kind=kind,
             ear_path=ear_path,
@@ -170,7 +178,7 @@ class _RowParser:
         return None if self.cells[column].casefold() in _EMPTY else parse(column)
 
     def name(self, column: str) -> str:
-        return " ".join(_folded(self.cells[column]).split())
+        return " ".join(self.cells[column].split())
 
     def choice(self, column: str) -> str:
         for name, synonyms in _CHOICES[column].items():

@@ -41,7 +41,7 @@ def read_table(path: Path, required: Sequence[str]) -> tuple[list[str], list[Rec
         line = error.object.count(b"\n", 0, error.start) + 1
         raise lf.InputError(f'line {line} is not UTF-8 text; save as "CSV UTF-8".', path) from error
     start, delimiter, header = _find_header(lines, required, path)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     records, line = [], start + 1
     try:
         for row in reader:

@@ -1,0 +1,82 @@
+"""Write simulated stand-ins for a lab's focal stacks: tight face crops, one live to six attacks.
+
+Each attack has its own faint colour cast, tone curve, blur and pattern, among changes of light and
+focus from capture to capture. They hold no true depth: they show time and the texture cue only.
+
+    python benchmarks/training_stacks.py PORTRAITS FOLDER [--people 50]
+"""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from liveness.training import Row, write_manifest
+
+# Gains of red, green and blue; saturation; gamma; black level; blur in pixels; strength and period
+# of the medium's own pattern (ink or moire).
+MEDIA = {
+    "live": ((1.00, 1.00, 1.00), 1.00, 1.00, 0.00, 0.0, 0.0, 1),
+    "paper": ((1.08, 1.00, 0.88), 0.70, 0.95, 0.09, 0.8, 0.012, 5),
+    "wrapped paper": ((1.07, 0.99, 0.89), 0.70, 1.05, 0.08, 0.9, 0.012, 5),
+    "laptop": ((0.88, 1.00, 1.17), 0.85, 0.80, 0.05, 0.8, 0.016, 9),
+    "tablet": ((0.94, 1.06, 1.04), 1.10, 1.25, 0.01, 0.7, 0.014, 7),
+    "phone 1": ((1.05, 0.94, 1.09), 1.40, 1.35, 0.00, 0.8, 0.014, 6),
+    "phone 2": ((0.91, 1.07, 1.00), 1.25, 1.00, 0.03, 1.0, 0.014, 11),
+}
+SLICES = 21
+
+
+def face_crop(portrait, landmarks, rng):
+    low, high = landmarks.min(axis=0), landmarks.max(axis=0)
+    side = (high - low).max() * rng.uniform(1.0, 1.15)
+    centre = (low + high) / 2 + rng.normal(0, 0.03 * side, 2)
+    crop = cv2.getRectSubPix(portrait, (int(side), int(side)), tuple(centre.tolist()))
+    size = int(rng.uniform(150, 300))
+    return cv2.resize(crop, (size, size), interpolation=cv2.INTER_CUBIC).astype(np.float32) / 255
+
+
+def slices(image, medium, rng):
+    gains, saturation, gamma, black, blur, strength, period = medium
+    # One room and one camera: portraits from anywhere are brought near one skin tone.
+    image = image * (np.array([0.38, 0.45, 0.58]) / image.mean(axis=(0, 1))) ** 0.85
+    grey = image.mean(axis=2, keepdims=True)
+    image = (grey + saturation * (image - grey)).clip(0, None) ** gamma * (1 - black) + black
+    image *= np.array(gains[::-1]) * rng.normal(1, 0.01, 3) * rng.normal(1, 0.06)
+    image = cv2.GaussianBlur(image.astype(np.float32), (0, 0), np.hypot(blur, rng.uniform(0.5, 1)))
+    y, x = np.indices(image.shape[:2])[..., None] * rng.normal(2 * np.pi / period, 0.1)
+    angle = rng.normal(0.2, 0.2)
+    pattern = np.sin(x * np.cos(angle) + y * np.sin(angle) + np.array([0, 2.1, 4.2]))
+    image *= 1 + 2 * strength * rng.uniform(0.3, 1) * pattern
+    image += rng.uniform(0.004, 0.008) * rng.standard_normal(image.shape, np.float32)
+    focus = rng.normal(SLICES // 2, 1.5)
+    for index in range(SLICES):
+        sigma = np.hypot(0.2 * (index - focus), 0.1 if index == SLICES // 2 else 0.5)
+        blurred = cv2.GaussianBlur(image, (0, 0), sigma).clip(0, 1)
+        yield cv2.convertScaleAbs(blurred, alpha=255 * rng.normal(1, 0.01))
+
+
+def write_stacks(portraits, folder, people):
+    marks, rng, rows = np.load(portraits / "landmarks468.npz"), np.random.default_rng(0), []
+    for name, points in list(zip(marks["names"], marks["xyz"], strict=True))[:people]:
+        person = Path(name).stem
+        portrait = cv2.imread(str(next(portraits.glob(f"{person}.*"))))
+        for session in (1, 2):
+            for attack, medium in MEDIA.items():
+                stack = folder / person / f"{attack} {session}"
+                stack.mkdir(parents=True, exist_ok=True)
+                crop = face_crop(portrait, points[:, :2].astype(float), rng)
+                for index, image in enumerate(slices(crop, medium, rng)):
+                    cv2.imwrite(str(stack / f"{index}.jpg"), image)
+                label, attack = ("live", "") if attack == "live" else ("spoof", attack)
+                rows.append(Row(stack, label, person, attack, kind="stack"))
+    write_manifest(folder / "manifest.csv", rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("portraits", type=Path, help="a folder with landmarks468.npz")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--people", type=int, default=50)
+    write_stacks(**vars(parser.parse_args()))

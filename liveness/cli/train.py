@@ -1,0 +1,66 @@
+"""``liveness train``."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import lightfield as lf
+
+METHOD = click.Choice(["lfhog", "defocus", "combined"], case_sensitive=False)
+
+
+def manifest_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the manifest, and the options that say how to read the files that it lists."""
+    for option in (
+        click.option(
+            "--calibration",
+            type=click.Path(exists=True, path_type=Path),
+            help="White images for camera files, if they are not found beside them.",
+        ),
+        click.option(
+            "--stack", is_flag=True, help="Folders hold focal slices, where a row gives no kind."
+        ),
+        click.argument("manifest", type=lf.terminal.PATH),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.option(
+    "--method",
+    type=METHOD,
+    default="combined",
+    show_default=True,
+    help="One depth method, or both with colour texture.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The model file to write, such as lab.npz.",
+)
+@manifest_options
+def train(manifest: Path, method: str, output: Path, **reading: Any) -> None:
+    """Train a model on your own captures.
+
+    MANIFEST is a CSV file with the columns path, label (live, spoof or none) and subject, and
+    perhaps attack, split, kind, ear_path, a box or eye positions. Rows whose split is test are
+    left out. Use the model with `liveness detect --model`.
+    """
+    from .. import training
+    from ..storage import ModelFile
+
+    if output.exists():
+        try:
+            ModelFile.load(output)
+        except lf.InputError as error:
+            raise lf.InputError("not a model, so it is not overwritten.", output) from error
+    output.parent.mkdir(parents=True, exist_ok=True)
+    model = training.train(manifest, method, progress=lf.terminal.progress, **reading)
+    model.save(output)
+    weights = ", ".join(f"{cue} {weight:.2f}" for cue, weight in model.weights.items())
+    lf.terminal.say(f"Wrote {output}: {len(model.people)} people; weights: {weights}.")

@@ -1,0 +1,14 @@
+import numpy as np
+from sklearn.svm import SVC
+
+from liveness.defocus import RadialSVM
+
+
+def test_plain_arrays_score_as_scikit_learn_does():
+    points, new = np.random.default_rng(0).normal(size=(2, 80, 3))
+    live = np.linalg.norm(points, axis=1) < 1.2
+    expected = SVC(C=3, gamma=0.7, class_weight="balanced").fit(points, live).decision_function(new)
+
+    np.testing.assert_allclose(
+        RadialSVM.fit(points, live, C=3, gamma=0.7)(new), expected, atol=1e-5
+    )

@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lightfield as lf
+from liveness.training import evaluate, read_manifest, samples, train, write_manifest
+
+from .conftest import FACE, rewritten
+
+
+def by_number(row):
+    return {"split": "train" if row.subject < "s4" else "dev" if row.subject < "s7" else "test"}
+
+
+@pytest.mark.parametrize("kind", ["field", "stack", "pair"])
+def test_combined_learns_every_kind_and_names_the_shortcut(lab, kind):
+    summary = evaluate(lab[kind], "combined", repeats=2).summary
+
+    assert summary["hter"] <= 0.07
+    assert (summary["repeats"], list(summary["apcer"])) == (2, ["print"])
+    assert summary["shortcuts"]["face_size"] == {"hter": 0.5, "explains_labels": False}
+    assert "mean colour alone explains the labels" in summary["warnings"][0]
+
+
+def test_each_file_is_read_once_whatever_the_rows_and_folds(lab, tmp_path, monkeypatch):
+    rows = read_manifest(lab["stack"])
+    write_manifest(tmp_path / "m.csv", rows + [replace(row, box=(1, 1, 90, 90)) for row in rows])
+    read, load = [], lf.load_stack
+    monkeypatch.setattr(lf, "load_stack", lambda path: read.append(path) or load(path))
+
+    evaluation = evaluate(tmp_path / "m.csv", "lfhog", folds=3)
+
+    assert sorted(read) == sorted(row.path for row in rows)
+    assert sorted(evaluation.pooled.rows) == list(range(40))
+
+
+def test_own_split_keeps_test_people_from_training(lab, tmp_path):
+    manifest = rewritten(lab["pair"], tmp_path / "m.csv", by_number)
+    model = train(manifest, "defocus")
+
+    given, afresh = evaluate(manifest, model=model), evaluate(manifest, "defocus")
+
+    assert (len(model.people), given.summary["people"]) == (7, 3)
+    np.testing.assert_allclose(given.pooled.scores, afresh.pooled.scores, atol=1e-4)
+    assert "trained on" not in "".join(given.warnings)
+    assert "7 of these subjects" in evaluate(lab["pair"], model=model).warnings[-1]
+
+
+def test_a_person_on_both_sides_is_refused_before_any_work(lab, tmp_path, monkeypatch):
+    def change(row):
+        return {"subject": "S0", "split": "test"} if row.line == 21 else by_number(row)
+
+    monkeypatch.delattr(samples.Sampler, "run")
+
+    with pytest.raises(lf.InputError, match=r"(?s)m.csv: .*line 21: subject 'S0' is in test"):
+        evaluate(rewritten(lab["pair"], tmp_path / "m.csv", change), "defocus")
+
+
+def test_a_detector_is_scored_with_its_misses_and_false_faces(lab, tmp_path):
+    def detector(field):
+        yellowish = field.views[..., 2].mean() < 0.36
+        elsewhere = replace(FACE, box=(200, 0, 300, 300), verdict="live")
+        return [elsewhere] if yellowish else [elsewhere, replace(FACE, verdict="undecided")]
+
+    manifest = rewritten(
+        lab["field"], tmp_path / "m.csv", lambda row: {"label": "none"} if row.line < 4 else {}
+    )
+
+    summary = evaluate(manifest, detector=detector).summary
+
+    expected = {"frr": 1, "bpcer": 0, "far": 0, "undecided": 0.5, "not_found": 0.5}
+    assert summary.items() >= (expected | {"empty_pictures": 2, "false_faces": 1}).items()
+
+
+def test_tight_crops_that_the_finder_misses_are_still_used(lab, tmp_path):
+    manifest = rewritten(lab["stack"], tmp_path / "m.csv", lambda _: {"eyes": None, "kind": ""})
+
+    summary = evaluate(manifest, "combined", repeats=1, stack=True).summary
+
+    assert (summary["faces_assumed"], summary["not_found"]) == (20, 0)
+    assert summary["hter"] < 0.2
+
+
+def test_a_miss_among_wide_scenes_is_not_taken_for_a_crop():
+    found, missed = (
+        samples.Sample(FACE, coverage=0.3),
+        samples.Sample(FACE, coverage=1, assumed=True),
+    )
+
+    assert [sample.face for sample in samples._keep_assumed_crops([found, missed])] == [FACE, None]
+
+
+def test_unreadable_files_and_stray_boxes_are_all_listed(lab, tmp_path):
+    (tmp_path / "cut.png").write_bytes(b"\x89PNG")
+    faults = {3: {"path": tmp_path / "cut.png"}, 5: {"eyes": ((500, 9), (540, 9))}}
+    manifest = rewritten(lab["pair"], tmp_path / "m.csv", lambda row: faults.get(row.line, {}))
+
+    with pytest.raises(lf.InputError, match=r"line 3: .*cut.png.*\n  line 5: .*outside"):
+        train(manifest, "defocus")

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from liveness.training import fit_model, held_out_hter, paper_splits, radial_learner
+from liveness.training.fitting import fusion_weights
+
+
+def test_independent_cues_share_the_weight_whatever_their_scale():
+    rng, live = np.random.default_rng(0), np.arange(4000) % 4 == 0
+    scores = (rng.normal(size=(4000, 4)) + np.outer(live, [2, 2, 0, -2])) * [1, 10, 1, 1]
+
+    assert fusion_weights(scores, live) == pytest.approx([10 / 11, 1 / 11, 0, 0], abs=0.02)
+
+
+def test_a_perfect_cue_is_not_diluted():
+    rng, live = np.random.default_rng(0), np.arange(200) % 4 == 0
+    scores = rng.normal(size=(200, 3)) + np.outer(live, [1, 20, 1])
+
+    assert list(fusion_weights(scores, live)) == [0, 1, 0]
+
+
+def test_labels_that_only_identity_explains_stay_at_chance():
+    subjects = np.repeat(np.arange(100), 4)
+    features = np.random.default_rng(0).normal(size=(100, 8))[subjects]
+    live = subjects % 2 == 0
+
+    errors = held_out_hter(
+        features, live, subjects, paper_splits(subjects, live), learner=radial_learner
+    )
+
+    assert errors.mean() == pytest.approx(0.5, abs=0.12)
+
+
+def test_test_rows_never_reach_the_model():
+    subjects, live = np.repeat(np.arange(20), 2), np.arange(40) % 2 == 0
+    features = np.random.default_rng(0).normal(size=(40, 30)) + live[:, None]
+    [split] = paper_splits(subjects, live, repeats=1)
+    poisoned = np.where(split.test[:, None], np.nan, features)
+
+    clean, blind = (
+        fit_model("lfhog", {"lfhog": x}, live, subjects, split=split) for x in (features, poisoned)
+    )
+
+    assert list(clean.score({"lfhog": features})) == list(blind.score({"lfhog": features}))
