@@ -1,0 +1,16 @@
+"""Two pictures of a face, focused on its nose and on its ears (Kim, Ban and Lee 2015)."""
+
+from .making import RULES, PairSource, Rule, defocus_pair, full_frames
+from .pair import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair
+
+__all__ = [
+    "EYE_DISTANCE",
+    "EYE_ROW",
+    "RULES",
+    "SIZE",
+    "DefocusPair",
+    "PairSource",
+    "Rule",
+    "defocus_pair",
+    "full_frames",
+]

@@ -1,0 +1,169 @@
+"""Defocus pairs from light fields, focal stacks and photographs."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+import lightfield as lf
+
+from ..alignment import crop_matrix
+from ..face import Face
+from ..finding import Source, find_faces
+from ..relief import measure_parallax
+from ..stacks import NOSE_TO_EAR_MM, DepthEvidence, measure_depth, sweep, track
+from .pair import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair
+
+PairSource = lf.LightField | lf.FocalStack | Sequence[np.ndarray]
+Rule = Literal["sharpest", "offset"]
+RULES: tuple[Rule, ...] = get_args(Rule)
+ApertureLike = float | lf.rendering.Aperture
+
+_STACK_OFFSET = 0.5
+"""The offset rule's step in a stack, whose scale is unknown: a blur, in pixels of its sweep."""
+
+
+def defocus_pair(
+    source: PairSource,
+    face: Face | None = None,
+    *,
+    aperture: ApertureLike = 1.0,
+    rule: Rule = "sharpest",
+    ear_face: Face | None = None,
+) -> DefocusPair:
+    """Return a face focused on its nose and on its ears, aligned by the eyes.
+
+    Parameters
+    ----------
+    source : LightField, FocalStack, or two linear images
+        A stack may come from a camera that shook or a lens that breathed. Two photographs are
+        focused on the nose and on the ears, in that order. If both are 150 x 150 and no face is
+        given, they are taken to be aligned already.
+    face : Face, optional
+        By default the largest that is found. `Face.from_eyes` makes one from eye positions.
+    aperture : float or Aperture, default 1
+        For a light field, as in `lightfield.refocus`. Half the width doubles the depth of field.
+    rule : {"sharpest", "offset"}, default "sharpest"
+        Where the ears are: at their own sharpest plane, which on a flat print is the nose's, or at
+        a fixed offset behind the nose. The offset is 110 mm on a life-size face; in a stack it is
+        half a pixel of blur, and one slice at least.
+    ear_face : Face, optional
+        The face in the second of two photographs, if it should not be found.
+
+    Raises
+    ------
+    InputError
+        If there is no face, or a stack has a single slice.
+    """
+    if rule not in RULES:
+        raise ValueError(f"rule is {rule!r}; choose from {', '.join(RULES)}.")
+    if isinstance(source, lf.LightField):
+        return _from_field(source, face or _largest_face(source), aperture, rule)
+    if aperture != 1:
+        raise lf.InputError("only a light field's aperture can be chosen; leave it at 1.")
+    if isinstance(source, lf.FocalStack):
+        return _from_stack(source, face or _largest_face(source), rule)
+    return _from_photographs(source, face, ear_face)
+
+
+def full_frames(
+    source: PairSource, pair: DefocusPair, *, aperture: ApertureLike = 1.0
+) -> list[np.ndarray]:
+    """Return the two whole pictures, in colour, that a pair was cut from."""
+    if isinstance(source, lf.LightField):
+        planes = np.array([pair.nose_disparity, pair.ear_disparity])
+        return list(lf.focal_stack(source, planes, aperture=aperture).images)
+    if isinstance(source, lf.FocalStack):
+        return [source.images[index] for index in pair.slices or ()]
+    return list(source)
+
+
+def _from_field(
+    field: lf.LightField, face: Face, aperture: ApertureLike, rule: Rule
+) -> DefocusPair:
+    parallax = measure_parallax(field, face, scale=1.35)
+    weighted = parallax.gradient / parallax.noise_area
+    moment, energy = (
+        (weighted * term).sum(axis=0) for term in (parallax.change, parallax.gradient)
+    )
+    evidence = DepthEvidence(face, parallax.x, parallax.y, moment, energy)
+    nose, gap = parallax.plane + evidence.head.nose, evidence.head.nose - evidence.ear
+    ear = nose - (gap if rule == "sharpest" else NOSE_TO_EAR_MM * parallax.per_millimetre)
+
+    region = face.region(1.4)
+    matrix = _pair_matrix(face)
+    matrix[:2, 2] -= region[:2]
+    images = lf.focal_stack(field, [nose, ear], aperture=aperture, region=region).images
+    blur = float(gap * _spread(field, aperture) * EYE_DISTANCE / face.eye_distance)
+    return DefocusPair(_crop(images[0], matrix), _crop(images[1], matrix), nose, ear, blur)
+
+
+def _spread(field: lf.LightField, aperture: ApertureLike) -> float:
+    """Return the standard deviation of the viewpoints in an aperture, in view steps."""
+    if not isinstance(aperture, lf.rendering.Aperture):
+        aperture = lf.rendering.Aperture(aperture)
+    shares = (aperture.transmission(field) * field.view_weights).ravel()
+    viewpoints = np.indices(field.shape[:2]).reshape(2, -1)
+    return float(np.sqrt(np.cov(viewpoints, aweights=shares, bias=True).trace() / 2))
+
+
+def _from_stack(stack: lf.FocalStack, face: Face, rule: Rule) -> DefocusPair:
+    if len(stack) < 2:
+        raise lf.InputError("a pair needs a stack of two slices or more; this has one.")
+    depth = measure_depth(stack, face)
+    planes, nose, ear = depth.sweep.planes, depth.evidence.head.nose, depth.evidence.ear
+    nearer = depth.nearer or np.copysign(1, nose - ear)
+    gap = float(nearer * (nose - ear) * EYE_DISTANCE / sweep.EYE_DISTANCE)
+    first = int(np.abs(planes - nose).argmin())
+    if rule == "offset":
+        following = planes[np.clip(first - int(nearer), 0, len(planes) - 1)]
+        ear = nearer * min(nearer * nose - _STACK_OFFSET, nearer * following)
+    second = int(np.abs(planes - ear).argmin())
+
+    slices = int(depth.sweep.slices[first]), int(depth.sweep.slices[second])
+    nose_image, ear_image = (
+        _crop(stack.images[index], depth.sweep.motions[place] @ _pair_matrix(face))
+        for index, place in zip(slices, (first, second), strict=True)
+    )
+    disparities: list[float | None] = [None, None]
+    if stack.disparities is not None:
+        disparities = np.interp([nose, ear], planes, stack.disparities[depth.sweep.slices]).tolist()
+    return DefocusPair(nose_image, ear_image, disparities[0], disparities[1], gap, slices)
+
+
+def _from_photographs(
+    photographs: Sequence[np.ndarray], face: Face | None, ear_face: Face | None
+) -> DefocusPair:
+    if not isinstance(photographs, tuple | list | np.ndarray) or len(photographs) != 2:
+        raise lf.InputError("expected a LightField, a FocalStack, or two photographs.")
+    nose, ear = (lf.FocalStack(np.asarray(image)[np.newaxis]).images[0] for image in photographs)
+    if face is None and nose.shape[:2] == ear.shape[:2] == (SIZE, SIZE):
+        return DefocusPair(lf.color.to_grey(nose), lf.color.to_grey(ear))
+
+    face = face or _largest_face(nose)
+    ear_face = ear_face or _same_face(face, find_faces(ear))
+    matrices = _pair_matrix(face), _pair_matrix(ear_face)
+    # Eyes are found to a pixel or two, which would swamp the change of focus.
+    motion = track(np.array([_crop(nose, matrices[0]), _crop(ear, matrices[1])]), 0)[1]
+    return DefocusPair(_crop(nose, matrices[0]), _crop(ear, matrices[1] @ motion))
+
+
+def _largest_face(source: Source) -> Face:
+    faces = find_faces(source)
+    if not faces:
+        raise lf.InputError("no face was found; give the positions of its eyes.")
+    return max(faces, key=lambda face: face.eye_distance)
+
+
+def _same_face(face: Face, candidates: list[Face]) -> Face:
+    """Return the candidate nearest to a face of the other photograph; with none, that face."""
+    return min(candidates, key=lambda other: np.abs(other.frame - face.frame).sum(), default=face)
+
+
+def _pair_matrix(face: Face) -> np.ndarray:
+    matrix = crop_matrix(face, SIZE, eye_distance=EYE_DISTANCE, eye_row=EYE_ROW)
+    return np.vstack([matrix, [0, 0, 1]])
+
+
+def _crop(image: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return sweep.grey_crop(image, matrix, SIZE)

@@ -1,0 +1,173 @@
+"""How focus passes over one face: a scale for the slices, read from their own blur.
+
+Every length is in pixels of the aligned crop. A plane is named by the standard deviation of the
+blur that the face has when that plane is in focus, with a sign for the side. In this unit a
+slice at plane ``t`` blurs a point at plane ``d`` by ``|t - d|``, whatever the camera.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+import lightfield as lf
+
+from ..alignment import crop_matrix, warp
+from ..face import Face
+from .tracking import track
+
+SIZE, EYE_DISTANCE, EYE_ROW = 192, 60, 72
+RINGS = np.arange(1, 24) / 64
+"""Spatial frequencies at which blur is measured, in cycles a pixel."""
+
+_INNER = np.s_[32:160, 32:160]
+_NEAR = 9.0
+"""Largest variance of a blur that is small enough to be measured well."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The slices of one pass of focus over a face, in order of rising `planes`.
+
+    Attributes
+    ----------
+    slices : int ndarray of shape (n,)
+        Their indices in the stack.
+    crops : float32 ndarray of shape (n, SIZE, SIZE)
+        Grey, registered and aligned by the eyes.
+    motions : ndarray of shape (n, 3, 3)
+        From the pixels of the slice in which the face is sharpest to those of each slice.
+    transfer : ndarray of shape (n, len(RINGS))
+        The face's contrast at each frequency, relative to the sharpest slice.
+    planes : ndarray of shape (n,)
+        Zero is the face's mean plane. Larger is nearer only if the stack has disparities.
+    inside : bool ndarray of shape (SIZE, SIZE)
+        Where the crops lie well within the pictures.
+    """
+
+    slices: np.ndarray
+    crops: np.ndarray
+    motions: np.ndarray
+    transfer: np.ndarray
+    planes: np.ndarray
+    inside: np.ndarray
+
+
+def follow_focus(stack: lf.FocalStack, face: Face) -> Sweep:
+    """Register the slices on a face, and find the plane of each."""
+    known = stack.disparities is not None
+    positions = np.arange(len(stack)) - (len(stack) - 1) / 2
+    if stack.disparities is not None:
+        positions = stack.disparities
+    order = np.argsort(positions, kind="stable")
+
+    matrix = np.vstack(
+        [crop_matrix(face, SIZE, eye_distance=EYE_DISTANCE, eye_row=EYE_ROW), [0, 0, 1]]
+    )
+    crops = np.stack([grey_crop(stack.images[index], matrix, SIZE) for index in order])
+    sharpest = int(np.argmax([_sharpness(crop) for crop in crops]))
+    motions = track(crops, sharpest)
+    for index in np.flatnonzero((motions != np.eye(3)).any(axis=(1, 2))):
+        crops[index] = grey_crop(stack.images[order[index]], matrix @ motions[index], SIZE)
+
+    transfer = _transfer(crops, sharpest)
+    variance = np.array([_blur_variance(row) for row in transfer])
+    keep = slice(None) if known else _one_pass(variance)
+    return Sweep(
+        order[keep],
+        crops[keep],
+        (matrix @ motions @ np.linalg.inv(matrix))[keep],
+        transfer[keep],
+        _planes(variance[keep], positions[order][keep]),
+        _inside(matrix, stack.images.shape[2:0:-1]),
+    )
+
+
+def grey_crop(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
+    """Return the luminance of `image` at ``matrix @ (x, y, 1)``."""
+    return warp(lf.color.to_grey(image), matrix[:2], size)
+
+
+@functools.cache
+def frequencies(size: int) -> np.ndarray:
+    """Return the frequency of each coefficient of a square cosine transform."""
+    axis = np.arange(size, dtype=np.float32) / (2 * size)
+    return np.hypot(axis[:, None], axis)
+
+
+def _inside(matrix: np.ndarray, limits: tuple[int, ...]) -> np.ndarray:
+    rows, cols = np.ogrid[:SIZE, :SIZE]
+    margin = 2 + 4 * np.hypot(*matrix[:2, 0])
+    x, y = (
+        np.abs(a * cols + b * rows + c - (limit - 1) / 2) < limit / 2 - margin
+        for (a, b, c), limit in zip(matrix[:2], limits, strict=True)
+    )
+    return x & y
+
+
+@functools.cache
+def _window() -> np.ndarray:
+    """Return a soft oval over the eyes, nose and mouth."""
+    y, x = np.indices((128, 128), np.float32) - 63.5
+    return np.sin(np.pi / 2 * np.clip(2.5 * (1 - np.hypot(x / 54, y / 64)), 0, 1)) ** 2
+
+
+def _sharpness(crop: np.ndarray) -> float:
+    """Return the ratio of fine to coarse contrast, which brightness does not change."""
+    fine = cv2.pyrDown(crop[_INNER])
+    energy = [
+        np.square(cv2.Laplacian(level, -1)[4:-4, 6:-6]).mean()
+        for level in (fine, cv2.pyrDown(cv2.pyrDown(fine)))
+    ]
+    return float(energy[0] / (energy[1] + 1e-20))
+
+
+def _transfer(crops: np.ndarray, reference: int) -> np.ndarray:
+    ring = np.rint(frequencies(128) / RINGS[0]).astype(int).ravel()
+    # The Laplacian flattens the spectrum, so that strong low frequencies do not leak upwards.
+    spectra = [cv2.dct(cv2.Laplacian(crop[_INNER], -1) * _window()).ravel() for crop in crops]
+    shared = np.array([np.bincount(ring, spectrum * spectra[reference]) for spectrum in spectra])
+    shared = shared[:, 1 : len(RINGS) + 1] + 1e-20
+    return shared / shared[reference]
+
+
+def _blur_variance(transfer: np.ndarray) -> float:
+    """Fit a Gaussian of any gain to the low frequencies that a slice has kept."""
+    relative = np.maximum(transfer / max(transfer[0], 1e-3), 0.02)
+    kept = slice(max(int(np.cumprod(relative[:10] > 0.4).sum()), 2))
+    slope = np.polyfit(RINGS[kept] ** 2, np.log(relative[kept]), 1)[0]
+    return -slope / (2 * np.pi**2)
+
+
+def _one_pass(variance: np.ndarray) -> slice:
+    """Return the slices around the sharpest, up to where the focus turns back."""
+    sharpest = int(variance.argmin())
+    before, after = (
+        int(np.cumprod(side > 0.5 * np.minimum(np.maximum.accumulate(side), _NEAR) - 0.5).sum())
+        for side in (variance[:sharpest][::-1], variance[sharpest + 1 :])
+    )
+    return slice(sharpest - before, sharpest + after + 1)
+
+
+def _planes(variance: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Return the signed blur of each slice, from its variance above the sharpest slice's."""
+    sharpest = int(variance.argmin())
+    variance = variance - variance[sharpest]
+    steps = np.arange(len(variance)) - sharpest
+    # A stack refocused by bilinear shifts is too sharp at position zero, where nothing is shifted.
+    trusted = (np.abs(positions) > 1e-9) | (len(positions) < 5)
+    near = trusted & ((variance < _NEAR) | (np.abs(steps) <= 1 + ~trusted[sharpest]))
+    if len(np.unique(positions[near])) >= 3:
+        tolerance = 0.15 * (variance[near] + 1)
+        parabola = np.polyfit(
+            positions[near] - positions[sharpest], variance[near], 2, w=1 / tolerance
+        )
+        misfit = np.polyval(parabola, positions[near] - positions[sharpest]) - variance[near]
+        if parabola[0] > 0 and np.all(np.abs(misfit) < tolerance):
+            vertex = positions[sharpest] - parabola[1] / (2 * parabola[0])
+            return np.sqrt(parabola[0]) * (positions - vertex)
+    blur = np.sqrt(variance)
+    return np.r_[
+        -np.maximum.accumulate(blur[:sharpest][::-1])[::-1], np.maximum.accumulate(blur[sharpest:])
+    ]
