@@ -50,6 +50,9 @@ class Capture:
     infinity_lambda: float | None = None
     pixel_pitch: float | None = None
     lens_pitch: float | None = None
+    lens_rotation: float = 0.0
+    lens_offset: tuple[float, ...] = (0.0, 0.0)
+    """Of one microlens from the middle of the sensor."""
     lens_distance: float | None = None
     """From the microlenses to the sensor."""
 
@@ -94,6 +97,8 @@ class Capture:
             infinity_lambda=number(devices, "lens.infinityLambda"),
             pixel_pitch=_length(devices, "sensor.pixelPitch"),
             lens_pitch=_length(devices, "mla.lensPitch"),
+            lens_rotation=_small(devices, "mla.rotation"),
+            lens_offset=tuple(_small(devices, f"mla.sensorOffset.{axis}") for axis in "xy"),
             lens_distance=_length(devices, "mla.sensorOffset.z"),
         )
 
@@ -165,3 +170,8 @@ def _color_matrix(image: dict[str, Any]) -> tuple[float, ...]:
 def _length(devices: Any, key: str) -> float | None:
     value = number(devices, key)
     return value if value and 1e-9 < value < 100 else None
+
+
+def _small(devices: Any, key: str) -> float:
+    value = number(devices, key) or 0.0
+    return value if abs(value) < 0.1 else 0.0

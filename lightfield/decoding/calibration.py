@@ -1,0 +1,174 @@
+"""What decoding must know of a camera: its lens grid and how light falls under each lens."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..lytro import Capture, RawImage
+from .fitting import fit_grid
+from .grid import LensletGrid
+from .levels import Flat, cell, cell_colors, find_hot_pixels
+from .vignetting import estimate_white
+
+_MIN_LENSES = 4  # Across the shorter side.
+_MIN_WHITE = 0.01  # Of full scale.
+
+
+def planes(raw: RawImage) -> list[np.ndarray]:
+    """Return the frame as 2D mosaics: one, or three for a lenslet image that is in colour."""
+    mosaic = raw.mosaic
+    if mosaic.shape[:2] != (raw.capture.height, raw.capture.width) or mosaic.shape[2:] not in [
+        (),
+        (3,),
+    ]:
+        raise InputError(f"the mosaic's shape, {mosaic.shape}, is not the stated one.", raw.path)
+    return [
+        np.require(plane, np.uint16, "CW") for plane in np.moveaxis(np.atleast_3d(mosaic), 2, 0)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """One camera at one zoom and focus. Make it once and give it to `decode` for each picture.
+
+    Attributes
+    ----------
+    grid : LensletGrid
+    method : {"white image", "embedded white image", "picture", "metadata"}
+        Where the grid came from. The last is the nominal grid, for a frame that shows none.
+    source : str or None
+        The white image's file.
+    capture : Capture
+        Of the frame that it was made from.
+    hot_pixels : int ndarray of shape (n, 2)
+    """
+
+    grid: LensletGrid
+    method: str
+    source: str | None
+    capture: Capture = field(repr=False)
+    flats: tuple[Flat, ...] = field(repr=False)
+    hot_pixels: np.ndarray = field(repr=False)
+    keeps_color: bool = field(default=False, repr=False)
+    """Whether the white image's own colour is part of the white balance, as on the F01."""
+
+    @classmethod
+    def from_white(
+        cls,
+        white: RawImage,
+        *,
+        grid: LensletGrid | None = None,
+        hot_pixels: np.ndarray | None = None,
+    ) -> "Calibration":
+        """Calibrate from a white image or a photograph of an evenly lit white wall.
+
+        The grid and the faulty pixels are found in it unless they are given.
+        """
+        capture, mosaics = white.capture, planes(white)
+        grid = grid or _fit(white)
+        if hot_pixels is None:
+            found = [find_hot_pixels(mosaic, capture) for mosaic in mosaics]
+            hot_pixels = np.concatenate([white.hot_pixels, *found])
+        black = cell(capture.bayer, capture.black)
+        flats = tuple(_flat(mosaic, black, capture.bayer, grid) for mosaic in mosaics)
+        if min(flat.peak.min() for flat in flats) < _MIN_WHITE * capture.white[0] / 16:
+            raise InputError("this is too dark to be a white image.", white.path)
+        source = str(white.path) if white.path else None
+        keeps_color = capture.gains is None or (capture.is_f01 and white.role == "white")
+        return cls(grid, "white image", source, capture, flats, hot_pixels, keeps_color)
+
+    @classmethod
+    def from_picture(cls, raw: RawImage) -> "Calibration":
+        """Take both the grid and the vignetting from an ordinary picture."""
+        mosaics, capture = planes(raw), raw.capture
+        try:
+            grid, method = _fit(raw), "picture"
+            white = estimate_white(mosaics[len(mosaics) // 2], capture, grid)
+        except InputError:
+            grid, method = _nominal_grid(raw), "metadata"
+            white = np.ones(grid.shape, np.uint16)
+        flat = _flat(white, np.zeros((2, 2)), None, grid)
+        flat = replace(flat, peak=np.maximum(flat.peak, 1))
+        return cls(grid, method, None, capture, (flat,) * len(mosaics), np.empty((0, 2), int))
+
+    def mismatch(self, capture: Capture) -> str | None:
+        """Return why this cannot calibrate a picture, or None if it can."""
+        return mismatch(self.capture, capture)
+
+    @cached_property
+    def falloff(self) -> tuple[float, ...]:
+        """The light at equal steps from a lens's centre to its rim, relative to the centre."""
+        rays = np.linspace(0, self.grid.pitch / 2, 9)[:, None] * np.exp(
+            2j * np.pi * np.arange(5) / 5
+        )
+        light = self._light(np.stack([rays.real, rays.imag], -1), 9, 9).mean(axis=(0, 1, 3))
+        return tuple(np.clip(np.round(light / light.max() * 20) / 20, 0.05, 1).tolist())
+
+    def weights(self, offsets: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        """Return each view's light relative to the brightest, on a coarse map of the sensor.
+
+        `offsets` is ``(views, 2)`` and the result ``(*shape, views)``. Views that lie beyond the
+        rim of a lens are extrapolated, and weigh nothing.
+        """
+        rim, radii = self.grid.pitch / 2, np.linalg.norm(offsets, axis=1)
+        held = offsets / np.maximum(radii / rim, 1)[:, None]
+        light = self._light(held, 2 * shape[0], 2 * shape[1]).clip(1e-6)
+        light = light.reshape(shape[0], 2, shape[1], 2, -1).mean(axis=(1, 3))
+        return light / light.max(axis=2, keepdims=True) * np.clip(rim - radii + 0.25, 0, 1)
+
+    def _light(self, offsets: np.ndarray, rows: int, cols: int) -> np.ndarray:
+        centers = self.grid.spread(rows, cols, self.grid.pitch / 2 + 1)
+        points = np.expand_dims(centers, tuple(range(2, offsets.ndim + 1))) + offsets
+        return self.flats[len(self.flats) // 2].at(points)
+
+
+def mismatch(white: Capture, picture: Capture) -> str | None:
+    """Return why a white image cannot calibrate a picture, or None if it can."""
+    if white.serial and picture.serial and white.serial != picture.serial:
+        return f"the white image is of camera {white.serial}, the picture of {picture.serial}"
+    if (white.width, white.height) != (picture.width, picture.height):
+        sizes = [f"{capture.width} x {capture.height}" for capture in (white, picture)]
+        return "the white image has {} pixels, the picture {}".format(*sizes)
+    return None
+
+
+def _fit(raw: RawImage) -> LensletGrid:
+    """Fit the grid near the stated pitch or, failing that, at any."""
+    try:
+        try:
+            return fit_grid(raw.mosaic, pitch=raw.capture.pitch)
+        except InputError:
+            return fit_grid(raw.mosaic)
+    except InputError as error:
+        raise InputError(error.cause, raw.path) from None
+
+
+def _nominal_grid(raw: RawImage) -> LensletGrid:
+    capture = raw.capture
+    shape = capture.height, capture.width
+    if not (
+        capture.pitch
+        and capture.pixel_pitch
+        and 5 <= capture.pitch <= min(64, min(shape) / _MIN_LENSES)
+    ):
+        raise InputError("the image shows no pattern of microlenses.", raw.path)
+    x, y = (offset / capture.pixel_pitch for offset in capture.lens_offset)
+    return LensletGrid.hexagonal(shape, capture.pitch, capture.lens_rotation, (x, y))
+
+
+def _flat(mosaic: np.ndarray, black: np.ndarray, bayer: str | None, grid: LensletGrid) -> Flat:
+    """Measure each colour at the lens centres in the brightest part of a white image."""
+    corners = grid.spread(50, 50, 2).astype(int)
+    levels = np.empty((50, 50, 2, 2), np.float32)
+    for row, col in np.ndindex(2, 2):
+        x, y = (at + ((at ^ parity) & 1) for at, parity in zip(corners.T, (col, row), strict=True))
+        levels[..., row, col] = mosaic[y, x] - black[row, col]
+    parts = cv2.resize(levels.reshape(50, 50, 4), (5, 5), interpolation=cv2.INTER_AREA).reshape(
+        -1, 4
+    )
+    brightest, colors = parts[parts.sum(axis=1).argmax()], cell_colors(bayer).ravel()
+    peak = np.bincount(colors, brightest) / np.bincount(colors)
+    return Flat(mosaic, black, peak[colors].reshape(2, 2))

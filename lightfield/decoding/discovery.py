@@ -1,0 +1,272 @@
+"""Find the white image for a picture, in or beside the input or at a given path."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import PathLike
+from ..lytro import Capture, RawImage, read_raw
+from ..lytro.archives import is_archive, members
+from ..lytro.documents import typed
+from ..lytro.frames import Frame, bare_frame, open_frame
+from ..lytro.raw import IMAGE_SUFFIXES
+from ..lytro.spans import Span
+from ..lytro.summary import WHITE_IMAGE_NAME
+from .calibration import Calibration, mismatch
+from .whites import WhiteImage, is_even, load_white
+
+_PICTURE_SUFFIXES = {".lfr", ".lfp", ".raw"} | IMAGE_SUFFIXES
+_EXTRAS = re.compile(r"(HOTPIXEL\.BIN|unit_info\.json)$", re.IGNORECASE)
+_WHITE_WORD = re.compile(r"(?<![a-z])(white|flat)(.?(image|wall|field))?s?(?![a-z])", re.IGNORECASE)
+_CALIBRATION_FOLDER = re.compile(
+    r"sn-\w+|[AB]?\d{9,11}|cameras|unitdata|caldata.*|(t1)?calib(rations?)?(.?data)?|"
+    r"whites?(.?images?)?|lytro(\.lytrolib)?",
+    re.IGNORECASE,
+)
+_LEVELS_UP = 3  # From a Desktop library's picture folder to the folder that holds the library.
+_LEVELS_DOWN = 3  # Below a single picture's folder, which may be someone's whole home.
+_MAX_FOLDERS = 2000  # Likewise.
+_SELF = "The picture's own lens pattern is used."
+
+
+@dataclass(frozen=True)
+class Choice:
+    """How one picture is to be calibrated. It is small, and `decode` accepts it.
+
+    Attributes
+    ----------
+    method : {"white image", "embedded white image", "picture"}
+    white : WhiteImage or None
+    note : str or None
+        Why a white image on offer was not used.
+    """
+
+    method: str
+    white: WhiteImage | None = None
+    note: str | None = None
+
+    @property
+    def identity(self) -> str:
+        """A text that changes when the white image does."""
+        return self.white.identity if self.white else self.method
+
+    def load(self, raw: RawImage) -> Calibration:
+        """Return the calibration, fitting the white image unless its fit is cached."""
+        if self.white is None:
+            return Calibration.from_picture(raw)
+        return load_white(self.white, self.method)
+
+
+class WhiteImages:
+    """The white images of any number of cameras. Make one with `near` or `at`.
+
+    Attributes
+    ----------
+    skipped : list of str
+        What looked like calibration but cannot be used, and why.
+    """
+
+    def __init__(self, files: list[Path], given: Path | None = None) -> None:
+        self.skipped: list[str] = []
+        self._given = given
+        self._whites: list[WhiteImage] = []
+        self._photographs: list[WhiteImage] = []
+        folders: dict[Path, dict[str, Span]] = {}
+        for path in files:
+            try:
+                if path.suffix.lower() == ".tar":
+                    folders[path] = members(path)
+                elif is_archive(path.name):  # A frame and its sidecar may be in two volumes.
+                    folders.setdefault(path.parent, {}).update(members(path))
+                elif WHITE_IMAGE_NAME.search(path.name) or _EXTRAS.search(path.name):
+                    folders.setdefault(path.parent, {})[path.name] = Span.of(path)
+                elif path.suffix.lower() in _PICTURE_SUFFIXES:
+                    self._add_photograph(path)
+            except InputError as error:
+                if path == given:
+                    raise
+                self._skip(error)
+        for spans in folders.values():
+            self._add_set(spans)
+
+    @classmethod
+    def near(cls, source: PathLike | None) -> "WhiteImages":
+        """Search a folder, or a file's folder, and what is named as calibration in three above."""
+        if source is None:
+            return cls([])
+        path = Path(os.path.abspath(source))  # noqa: PTH100 (links are not to be followed)
+        folder = path if path.is_dir() else path.parent
+        files = list(_files(folder, bounded=folder != path))
+        for parent in folder.parents[:_LEVELS_UP]:
+            for entry in _entries(parent):
+                if not entry.is_dir():
+                    files.append(Path(entry))
+                elif _CALIBRATION_FOLDER.fullmatch(entry.name):
+                    files += _files(Path(entry), bounded=True)
+        return cls(list(dict.fromkeys(files)))
+
+    @classmethod
+    def at(cls, path: PathLike) -> "WhiteImages":
+        """Take a white image, a photograph of a white wall, an archive, or a folder of any."""
+        given = Path(path)
+        if given.is_dir():
+            return cls(list(_files(given, bounded=False)), given)
+        Span.of(given)
+        if is_archive(given.name) and given.suffix.lower() != ".tar":
+            beside = map(Path, _entries(given.parent))
+            return cls([path for path in beside if path.stem == given.stem], given)
+        return cls([given], given) if is_archive(given.name) else cls._single(given)
+
+    @classmethod
+    def _single(cls, path: Path) -> "WhiteImages":
+        if path.suffix.lower() == ".txt":
+            path = path.with_suffix(".RAW" if path.suffix.isupper() else ".raw")
+        search = cls([], path)
+        search._whites.append(WhiteImage.of(path))
+        return search
+
+    def holds(self, path: PathLike) -> bool:
+        """Tell whether a file is one of the white images, and so no picture to decode."""
+        target = Path(path).resolve()
+        return any(
+            w.path.name == target.name and w.path.resolve() == target for w in self._whites
+        ) or any(w.path.resolve() == target and is_even(w) for w in self._photographs)
+
+    def choose(self, picture: RawImage | PathLike) -> Choice:
+        """Choose by camera, then nearest zoom, nearest focus and longest exposure.
+
+        A white image in the picture's own file comes first, unless a path was given that has one.
+
+        Raises
+        ------
+        InputError
+            If a path was given and nothing there suits the picture.
+        """
+        capture, embedded, path = _facts(picture)
+        offered = [w for w in self._whites + self._photographs if not _same_file(w, path)]
+        causes = {w: self._objection(w.capture, capture) for w in offered}
+        fitting = sorted((w for w in offered if not causes[w]), key=lambda w: _distance(w, capture))
+        if self._given or not embedded:
+            for white in fitting:
+                if white in self._whites or is_even(white):
+                    return Choice("white image", white)
+        if embedded:
+            return Choice("embedded white image", WhiteImage.framed(embedded))
+        objections = "; ".join(sorted({cause for cause in causes.values() if cause})[:4])
+        if self._given:
+            details = objections or " ".join(self.skipped[:2]) or "it holds no white image"
+            raise InputError(f"{self._given} cannot calibrate this: {details.rstrip('.')}.", path)
+        return Choice("picture", note=f"{objections}. {_SELF}" if objections else None)
+
+    def _objection(self, white: Capture, picture: Capture) -> str | None:
+        if not self._given and bool(white.serial) != bool(picture.serial):
+            return "a white image was found, but nothing shows that it is of the picture's camera"
+        return mismatch(white, picture)
+
+    def _skip(self, error: InputError) -> None:
+        self.skipped.append(f"Skipped {error}")
+        logging.getLogger(__name__).warning("%s", self.skipped[-1])
+
+    def _add_photograph(self, path: Path) -> None:
+        """Add a picture that may be of a white wall; `is_even` decides when it is needed."""
+        named = _WHITE_WORD.search(path.stem) or _WHITE_WORD.fullmatch(path.parent.name)
+        filed = self._given or path.parent.name.lower().startswith("calib")
+        if named or (filed and path.suffix.lower() not in (".jpg", ".jpeg")):
+            try:
+                white = WhiteImage.of(path)
+            except InputError:
+                return  # Only its name suggested a white image.
+            flagged = white.frame and white.frame.role == "white"
+            (self._whites if flagged else self._photographs).append(white)
+
+    def _add_set(self, spans: dict[str, Span]) -> None:
+        """Add the MOD images of one folder or archive, with the files that go with them."""
+        named = {name.lower(): span for name, span in spans.items()}
+        frames: dict[str, list[Frame]] = {}
+        for name, span in named.items():
+            if not WHITE_IMAGE_NAME.search(name):
+                continue
+            pixels, sidecar = (named.get(name[:-3] + suffix) for suffix in ("raw", "txt"))
+            try:
+                if not (pixels and sidecar):
+                    raise span.error(f"has no {'.TXT' if pixels else '.RAW'} beside it.")
+                if span is pixels:
+                    frames.setdefault(name.rpartition("/")[0], []).append(
+                        bare_frame(pixels, sidecar)
+                    )
+            except InputError as error:
+                self._skip(error)
+        for folder, group in frames.items():
+            listed, unit = (
+                _extra(named, folder, end) for end in ("hotpixel.bin", "unit_info.json")
+            )
+            try:
+                serial = typed(str, unit.json(), "camera.serialNumber") if unit else None
+            except InputError as error:
+                serial = None
+                self._skip(error)
+            for frame in group:
+                if frame.role == "dark":
+                    continue
+                same = [
+                    f for f in group if f.role == "dark" and not mismatch(f.capture, frame.capture)
+                ]
+                capture = replace(frame.capture, serial=serial or frame.capture.serial)
+                white = replace(frame, role="white", capture=capture, hot_pixels=listed)
+                self._whites.append(WhiteImage.framed(white, tuple(same[:2])))
+
+
+def _extra(named: dict[str, Span], folder: str, end: str) -> Span | None:
+    """Return a file that serves the white images of a folder: in it, or above it."""
+    found = [n for n in named if n.endswith(end) and f"{folder}/".startswith(n[: n.rfind("/") + 1])]
+    return named[max(found, key=len)] if found else None
+
+
+def _facts(picture: RawImage | PathLike) -> tuple[Capture, Frame | None, Path | None]:
+    if not isinstance(picture, RawImage):
+        if Path(picture).suffix.lower() not in IMAGE_SUFFIXES:
+            frame = open_frame(picture)
+            return frame.capture, frame.white, Path(picture)
+        picture = read_raw(picture)
+    return picture.capture, picture.embedded_white, picture.path
+
+
+def _same_file(white: WhiteImage, path: Path | None) -> bool:
+    return (
+        path is not None and white.path.name == path.name and white.path.resolve() == path.resolve()
+    )
+
+
+def _distance(white: WhiteImage, picture: Capture) -> tuple[float, ...]:
+    capture = white.capture
+    steps = [(capture.zoom_step, picture.zoom_step), (capture.focus_step, picture.focus_step)]
+    gaps = [float("inf") if a is None or b is None else abs(a - b) for a, b in steps]
+    factory = white.frame is not None and white.frame.role == "white"
+    return capture.serial != picture.serial, *gaps, not factory, -(capture.exposure_time or 0)
+
+
+def _entries(folder: Path) -> list[os.DirEntry]:
+    """Return a folder's entries but the hidden ones; none if it cannot be listed."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted((e for e in entries if not e.name.startswith(".")), key=lambda e: e.name)
+    except OSError:
+        return []
+
+
+def _files(root: Path, *, bounded: bool) -> Iterator[Path]:
+    """Yield the files below a folder, breadth first. Linked folders are entered once."""
+    queue, seen = [(root, 0)], {root.resolve()}
+    for folder, depth in queue:
+        for entry in _entries(folder):
+            if not entry.is_dir():
+                yield Path(entry)
+            elif not bounded or (depth < _LEVELS_DOWN and len(queue) < _MAX_FOLDERS):
+                real = Path(entry).resolve()
+                if real not in seen:
+                    seen.add(real)
+                    queue.append((Path(entry), depth + 1))
