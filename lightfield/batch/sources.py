@@ -17,7 +17,7 @@ from ..formats.naming import is_hidden, natural_order
 if TYPE_CHECKING:
     from ..field import FocalStack, LightField
 
-SCENES = ({"picture", "field", "stack"},)
+SCENES = ({"picture", "empty", "field", "stack"},)
 
 
 @dataclass(frozen=True)

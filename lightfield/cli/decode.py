@@ -43,7 +43,7 @@ def decode(
     """
     # With white images on offer, numbered pictures are lenslet images rather than views.
     others = ["image", "field"] if calibration else ["field", "stack", "image"]
-    kinds = [{kind} for kind in ("picture", *others)]
+    kinds = [{"picture", "empty"}, *({kind} for kind in others)]
     sources = batch.find_sources(paths, calibration=calibration, exclude=output, kinds=kinds)
     settings = {"command": f"decode {options['format']}", **options}
     task = partial(_decode, **options)

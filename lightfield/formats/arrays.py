@@ -72,5 +72,10 @@ def read_npy(path: Path, *, views: int | None = None) -> LightField | FocalStack
 
 def write_npy(scene: LightField | FocalStack, path: Path) -> None:
     """Write the float32 samples alone."""
+    array = np.ascontiguousarray(scene)
     with atomic(path, named=False) as draft, draft.open("wb") as stream:
-        np.save(stream, np.asarray(scene))
+        # Unlike np.save, this reports a full disk as such.
+        np.lib.format.write_array_header_1_0(
+            stream, np.lib.format.header_data_from_array_1_0(array)
+        )
+        stream.write(array.data)

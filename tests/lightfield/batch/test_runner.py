@@ -1,0 +1,180 @@
+import json
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lightfield as lf
+
+from . import tasks
+
+ROOT = Path(__file__).parents[3]
+
+
+def inputs(folder, **texts):
+    folder.mkdir(exist_ok=True)
+    for name, text in texts.items():
+        (folder / f"{name}.in").write_text(text)
+    return lf.batch.find_sources(sorted(folder.glob("*.in")))
+
+
+def statuses(sources, output, task=tasks.copy, **options):
+    return [outcome.status for outcome in lf.batch.run(task, sources, output=output, **options)]
+
+
+def texts(output):
+    return {path.name: path.read_text() for path in output.rglob("*.txt")}
+
+
+@contextmanager
+def python(*arguments):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    with subprocess.Popen([sys.executable, *map(str, arguments)], env=environment) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 300
+    while not (path.exists() and path.read_text()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return path.read_text()
+
+
+def batch_script(task, folder, output):
+    return (
+        "import glob, lightfield as lf; from tests.lightfield.batch import tasks\n"
+        f"sources = lf.batch.find_sources(sorted(glob.glob({str(folder / '*.in')!r})))\n"
+        f"for o in lf.batch.run(tasks.{task}, sources, output={str(output)!r}): print(o.error)"
+    )
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_bad_input_is_named_and_the_rest_go_on(tmp_path, jobs):
+    sources = inputs(tmp_path, a="x", b="bad", c="y") + lf.batch.find_sources([tmp_path / "gone"])
+
+    a, b, c, gone = lf.batch.run(tasks.copy, sources, jobs=jobs)
+
+    assert (a.result, c.result) == ({"text": "x"}, {"text": "y"})
+    assert b.error == f"{tmp_path / 'b.in'}: it is bad."
+    assert "gone: no such file" in gone.error
+
+
+def test_a_rerun_does_only_what_changed(tmp_path):
+    out = tmp_path / "out"
+    assert statuses(inputs(tmp_path, a="x", b="y z", c="w"), out) == ["done"] * 3
+    dated = (tmp_path / "b.in").stat()
+    sources = inputs(tmp_path, b="y v")
+    os.utime(tmp_path / "b.in", ns=(dated.st_atime_ns, dated.st_mtime_ns))
+    (out / "c-w.txt").unlink()
+
+    outcomes = list(lf.batch.run(tasks.copy, sources, output=out))
+
+    assert [outcome.status for outcome in outcomes] == ["skipped", "done", "done"]
+    assert outcomes[0].result == {"text": "x"}
+    assert texts(out) == {"a-x.txt": "x", "b-y.txt": "y v", "b-v.txt": "y v", "c-w.txt": "w"}
+    assert statuses(sources, out, settings={"views": 5}) == ["done"] * 3
+
+
+def test_files_of_others_and_edited_outputs_are_kept(tmp_path):
+    out = tmp_path / "out"
+    statuses(inputs(tmp_path, a="x"), out)
+    for name in ("a-x.txt", "b-y.txt"):
+        (out / name).write_text("my own")
+
+    outcomes = list(lf.batch.run(tasks.copy, inputs(tmp_path, a="x z", b="y"), output=out))
+
+    assert all("not overwritten" in outcome.error for outcome in outcomes)
+    assert texts(out) == {"a-x.txt": "my own", "b-y.txt": "my own"}
+
+
+def test_a_second_card_does_not_replace_the_first(tmp_path):
+    statuses(inputs(tmp_path / "one", a="x"), tmp_path / "out")
+
+    assert statuses(inputs(tmp_path / "two", a="x y"), tmp_path / "out") == ["failed"]
+    assert texts(tmp_path / "out") == {"a-x.txt": "x"}
+
+
+def test_a_claimed_file_is_replaced_until_it_is_edited(tmp_path):
+    def write(text):
+        with lf.batch.claim(tmp_path, "list.txt") as draft:
+            draft.write_text(text)
+
+    write("one")
+    write("two")
+    assert texts(tmp_path) == {"list.txt": "two"}
+    (tmp_path / "list.txt").write_text("labelled")
+    with pytest.raises(lf.InputError, match="not overwritten"):
+        write("three")
+    assert texts(tmp_path) == {"list.txt": "labelled"}
+
+
+def test_a_killed_run_leaves_nothing_half_written_and_resumes(tmp_path):
+    sources, out = inputs(tmp_path, a="x", b="stall"), tmp_path / "out"
+    with python("-c", batch_script("stall_once", tmp_path, out)):
+        wait_for(tmp_path / "pid")
+
+    assert texts(out) == {"a-x.txt": "x"}
+    assert statuses(sources, out) == ["skipped", "done"]
+    assert not list(out.rglob("*partial*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_disk_fails_each_input_cleanly(tmp_path, capfd):
+    inputs(tmp_path, a=".h5", b=".mat", c=".png", d=".npy", e="")
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (100_000, 100_000))\n"
+
+    with python("-c", limit + batch_script("save_large", tmp_path, tmp_path / "out")) as process:
+        assert process.wait() == 0
+
+    printed, complaints = capfd.readouterr()
+    assert (printed.count("file too large"), complaints) == (5, "")
+    assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+
+
+def test_memory_does_not_grow_with_the_inputs(tmp_path):
+    def fail_holding_memory(source, stem):
+        raise lf.InputError(f"{len(np.ones(10**6))} is too many.")
+
+    sources = inputs(tmp_path, **{f"n{index}": "" for index in range(30)})
+    tracemalloc.start()
+    outcomes = list(lf.batch.run(fail_holding_memory, sources, jobs=2))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert len(outcomes) == 30
+    assert peak < 3 * 8e6
+
+
+def test_a_cluster_finishes_though_a_worker_is_killed(tmp_path):
+    pytest.importorskip("distributed")
+    sources = inputs(tmp_path, a="x", b="stall", c="y", d="bad")
+    contact, out = tmp_path / "scheduler.json", tmp_path / "out"
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", contact]
+    common += ["--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        stack.enter_context(python("-m", "distributed.cli.dask_scheduler", "--port", 0, *common))
+        worker = ["-m", "distributed.cli.dask_worker", "--no-nanny", "--nthreads", 1, *common]
+        workers = [stack.enter_context(python(*worker)) for _ in range(2)]
+        address = json.loads(wait_for(contact))["address"]
+        script = batch_script("stall_once", tmp_path, out)
+        client = stack.enter_context(
+            python("-c", script.replace("output=", f"scheduler={address!r}, output="))
+        )
+
+        stalled = int(wait_for(tmp_path / "pid"))
+        next(worker for worker in workers if worker.pid == stalled).kill()
+
+        assert client.wait(300) == 0
+    assert texts(out) == {"a-x.txt": "x", "b-stall.txt": "stall", "c-y.txt": "y"}
+    assert statuses(sources, out) == ["skipped", "skipped", "skipped", "failed"]
+    assert not list(out.rglob("*partial*"))
