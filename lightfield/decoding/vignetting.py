@@ -1,7 +1,8 @@
 """Estimate a white image from an ordinary picture.
 
-Averaged over many lenses the scene is flat, and what remains is each lens's falloff. The main lens
-is round, so that falloff is a function of a few symmetric terms: too few to absorb the scene.
+Averaged over many lenses the scene is flat, and what remains is each lens's falloff. It is fitted
+ring by ring with a few terms, too few to absorb the scene, and for each pixel of the colour filter's
+cell: on a real sensor their falloffs differ by a tenth at the rim.
 """
 
 import math
@@ -14,10 +15,12 @@ from ..lytro import Capture
 from .grid import LensletGrid
 from .levels import cell, cell_colors
 
-_SAMPLED_LENSES = 45  # A side.
+_SAMPLED_PIXELS = 400_000
 _RINGS_PER_PITCH = 56
-_PRIOR_LENSES = 10.0  # How many lenses' evidence it takes to move a term halfway from zero.
+_STEPS_PER_RING = 8
+_PRIOR_LENSES = 30.0  # How many lenses' evidence it takes to move a term halfway from its prior.
 _PEAK = 1 << 14
+_TERMS = 9
 
 
 def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> np.ndarray:
@@ -25,9 +28,16 @@ def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> n
 
     Darkening that all views share cannot be told from the scene, and stays in the picture.
     """
+    rings = _fit(mosaic, capture, grid)
+    steps = np.arange(_RINGS_PER_PITCH * _STEPS_PER_RING) + 0.5
+    table = np.apply_along_axis(
+        lambda term: np.interp(steps / _STEPS_PER_RING, np.arange(len(term)), term), 1, rings
+    )
+    rows = np.linalg.inv(grid.basis)[:, 1] * grid.pitch
+    frame = np.array([grid.origin, grid.middle, *grid.basis / grid.pitch, rows])
     white = np.empty(grid.shape, np.uint16)
-    frame = np.array([grid.origin, grid.middle, *grid.basis, *np.linalg.inv(grid.basis)])
-    in_bands(_render, len(white), frame, _PEAK * _fit(mosaic, capture, grid), white)
+    table = (_PEAK * table).astype(np.float32, order="C")
+    in_bands(_render, len(white), frame, grid.pitch, table, white)
     return white
 
 
@@ -35,96 +45,108 @@ def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> n
 def _terms(dx: Any, dy: Any, x: Any, y: Any) -> tuple:
     """Return the radius of a place under a lens, and the terms that vary around its ring.
 
-    The place is in pitches from the lens's centre, and the lens in half diagonals from the sensor's.
+    The place is in pitches from its lens's centre, and the lens in half diagonals from the middle.
     """
     radius = np.sqrt(dx * dx + dy * dy + 1e-12)
-    field, outward, c = x * x + y * y, (dx * x + dy * y) / radius, (dx / radius) ** 2
-    neighbours = ((32 * c - 48) * c + 18) * c - 1  # The cosine of six times the angle.
-    return radius, field, outward, outward * outward, outward * field, neighbours
+    cos, sin = dx / radius, dy / radius
+    field, outward, oval = x * x + y * y, cos * x + sin * y, cos * cos - sin * sin
+    neighbours = (4 * oval * oval - 3) * oval  # The cosine of six times the angle.
+    return radius, field, outward, outward * outward, outward * field, cos, sin, oval, neighbours
+
+
+def _sample(grid: LensletGrid) -> tuple[np.ndarray, ...]:
+    """Return lens centres all over the sensor, and the lens, x and y of each of their pixels."""
+    reach = (0.58 if grid.stagger else 0.71) * grid.pitch + 0.7
+    side = int(math.sqrt(_SAMPLED_PIXELS) / grid.pitch)
+    centers = np.unique(grid.spread(side, side, reach + 1).reshape(-1, 2), axis=0)
+    around = np.indices((2 * int(reach) + 1,) * 2).reshape(2, -1) - int(reach)
+    x, y = np.rint(centers).astype(int).T[..., None] + around[:, None, np.hypot(*around) < reach]
+    own = np.ones(x.shape, bool)
+    for step in (*grid.basis, grid.basis[1] - grid.basis[0]):
+        along = (x - centers[:, :1]) * step[0] + (y - centers[:, 1:]) * step[1]
+        own &= np.abs(along) <= step @ step / 2
+    return centers, np.nonzero(own)[0], x[own], y[own]
 
 
 def _fit(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> np.ndarray:
-    """Return the coefficients ``(ring, term)`` of the falloff, which is near 1 at the centre."""
-    reach = int(0.72 * grid.pitch) + 1
-    spread = grid.spread(_SAMPLED_LENSES, _SAMPLED_LENSES, reach + 1)
-    centers = np.unique(spread.reshape(-1, 2), axis=0)
-    dy, dx = np.indices((2 * reach + 1,) * 2).reshape(2, -1) - reach
-    near = np.hypot(dx, dy) < (0.58 if grid.stagger else 0.71) * grid.pitch + 0.7
-    x, y = np.rint(centers).astype(int).T[..., None] + np.array([dx[near], dy[near]])[:, None]
-    offsets = (x - centers[:, :1]) + 1j * (y - centers[:, 1:])
-    own = np.ones(x.shape, bool)
-    for step in (*grid.basis, grid.basis[1] - grid.basis[0]):
-        own &= np.abs((offsets / complex(*step)).real) <= 0.5
-    lens = np.nonzero(own)[0]
-    x, y, offsets = x[own], y[own], offsets[own] / grid.pitch
-    field = ((centers - grid.middle) / np.hypot(*grid.middle))[lens]
-    radius, *terms = _terms.py_func(offsets.real, offsets.imag, *field.T)  # type: ignore[attr-defined]
-    design = np.column_stack([np.ones(len(radius)), *terms])
-
-    black, white = (cell(capture.bayer, v)[y & 1, x & 1] for v in (capture.black, capture.white))
-    light = (mosaic[y, x] - black) / (white - black)
-    group = 3 * lens + cell_colors(capture.bayer)[y & 1, x & 1]
-    unclipped = np.where(np.bincount(lens, light >= 1) > 1, 1e-6, 1)
+    """Return coefficients ``(cell pixel, ring, term)`` of a falloff that is 1 at the centre."""
+    centers, lens, x, y = _sample(grid)
+    field = ((centers - grid.middle) / np.hypot(*grid.middle))[lens].T
+    dx, dy = (np.array([x, y]) - centers[lens].T) / grid.pitch
+    radius, *terms = _terms.py_func(dx, dy, *field)  # type: ignore[attr-defined]
+    place = 2 * (y & 1) + (x & 1)
     rings = np.rint(radius * _RINGS_PER_PITCH).astype(np.int16)
-    members = np.split(np.argsort(rings, kind="stable"), np.bincount(rings).cumsum()[:-1])
+    bins = (4 * rings + place).astype(np.int16)
+    order = np.argsort(bins, kind="stable")
+    edges = np.bincount(bins, minlength=4 * rings.max() + 4).cumsum()[:-1]
 
-    inner = (radius < 0.3).astype(float)
+    black, white = (cell(capture.bayer, v).ravel()[place] for v in (capture.black, capture.white))
+    light = ((mosaic[y, x] - black) / (white - black))[order]
+    design = np.take(np.array([np.ones(len(radius)), *terms], np.float32), order, axis=1)
+    group = (3 * lens + cell_colors(capture.bayer).ravel()[place])[order]
+    lens, inner = lens[order], radius[order] < 0.3
+    unclipped = np.where(np.bincount(lens, light >= 1) > 1, 1e-6, 1)
+
     falloff, trust = np.ones(len(light)), unclipped
-    for _ in range(3):
+    for _ in range(3):  # Each lens's brightness and the falloff are fitted in turn.
         level = np.bincount(group, inner * light) / (np.bincount(group, inner * falloff) + 1e-9)
-        level = level[group]
-        table = _ring_fits(design * level[:, None], light, trust[lens], members, len(centers))
-        falloff = np.einsum("ij,ij->i", design, table[rings])
+        level, root = level[group], np.sqrt(trust / trust.max())[lens]
+        equations = np.vstack([design * (level * root), light * root])
+        moments = np.array([part @ part.T for part in np.split(equations, edges, axis=1)])
+        table = _solve_rings(moments.reshape(-1, 4, _TERMS + 1, _TERMS + 1), len(centers))
+        parts = zip(table.reshape(-1, _TERMS), np.split(design, edges, axis=1), strict=True)
+        falloff = np.concatenate([coefficients @ part for coefficients, part in parts])
         # Lenses on even parts of the scene say the most.
         misfit = np.bincount(lens, (light - level * falloff) ** 2) / np.bincount(lens)
         trust = unclipped / (misfit + 0.3 * np.median(misfit) + 1e-10)
-    return np.pad(table, [(0, _RINGS_PER_PITCH), (0, 0)], mode="edge")
+
+    # Neither the lens centres' colour nor their fading towards the corners has been measured.
+    center = table[: _RINGS_PER_PITCH // 8].mean(axis=0).T
+    table /= np.maximum(center[0], 1e-3)[:, None]
+    table[..., 1] -= table[..., 0] * center[1] / np.maximum(center[0], 1e-3)
+    return table.swapaxes(0, 1)
 
 
-def _ring_fits(
-    design: np.ndarray, light: np.ndarray, trust: np.ndarray, rings: list[np.ndarray], lenses: int
-) -> np.ndarray:
-    """Solve each ring by ridge regression; rings with few pixels lean on their neighbours."""
-    augmented = np.column_stack([design, light]) * np.sqrt(trust)[:, None]
-    moments = np.array([(part := augmented[ring]).T @ part for ring in rings])
-    distance = np.abs(np.subtract.outer(*[np.arange(len(rings))] * 2))
+def _solve_rings(moments: np.ndarray, lenses: int) -> np.ndarray:
+    """Solve each ring's normal equations, for all of a cell and then for each of its pixels.
+
+    With few lenses, rings lean on their neighbours, terms on zero, and pixels on the whole cell.
+    """
+    distance = np.abs(np.subtract.outer(*[np.arange(len(moments))] * 2))
     moments = np.tensordot(min(0.5, 20 / lenses) ** distance, moments, 1)
-    ridge = np.diag([1e-9] + [_PRIOR_LENSES / lenses] * (design.shape[1] - 1))
-    normal = moments[:, :-1, :-1] + ridge * (moments[:, :1, :1] + 1e-200)
-    return np.linalg.solve(normal, moments[:, :-1, -1:])[..., 0]
+    solution, strength = np.zeros((_TERMS, 1)), np.full(_TERMS, _PRIOR_LENSES / lenses)
+    whole = moments.sum(axis=1, keepdims=True), np.r_[1e-9, strength[1:]]
+    for equations, prior in (whole, (moments, 4 * strength)):
+        ridge = np.diag(prior) * (equations[..., :1, :1] + 1e-200)
+        normal, wanted = equations[..., :-1, :-1], equations[..., :-1, -1:]
+        solution = np.linalg.solve(normal + ridge, wanted + ridge @ solution)
+    return solution[..., 0]
 
 
 @kernel
-def _render(start: int, stop: int, frame: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
+def _render(
+    start: int, stop: int, frame: np.ndarray, pitch: float, table: np.ndarray, out: np.ndarray
+) -> None:
     x0, y0, middle_x, middle_y = frame[0, 0], frame[0, 1], frame[1, 0], frame[1, 1]
     ax, ay, bx, by = frame[2, 0], frame[2, 1], frame[3, 0], frame[3, 1]
-    jx, jy = frame[4, 1], frame[5, 1]
-    pitch, diagonal = math.hypot(ax, ay), math.hypot(middle_x, middle_y)
-    terms = np.empty((6, out.shape[1]), np.float32)
+    jx, jy, diagonal = frame[4, 0], frame[4, 1], math.hypot(middle_x, middle_y)
+    across, down = np.empty(out.shape[1]), np.empty(out.shape[1])
     for y in range(start, stop):
-        for x in range(out.shape[1]):
+        for x in range(len(across)):
             # The nearest lens is in one of the two rows on either side of the pixel.
-            j = np.floor((x - x0) * jx + (y - y0) * jy)
-            px, py = x - x0 - j * bx, y - y0 - j * by
+            px, py = (x - x0) / pitch, (y - y0) / pitch
+            j = np.floor(px * jx + py * jy)
+            px, py = px - j * bx, py - j * by
             qx, qy = px - bx, py - by
-            i = np.rint((px * ax + py * ay) / pitch**2)
-            k = np.rint((qx * ax + qy * ay) / pitch**2)
+            i, k = np.floor(px * ax + py * ay + 0.5), np.floor(qx * ax + qy * ay + 0.5)
             px, py, qx, qy = px - i * ax, py - i * ay, qx - k * ax, qy - k * ay
             upper = px * px + py * py < qx * qx + qy * qy
-            dx, dy = px if upper else qx, py if upper else qy
-            t = _terms(
-                dx / pitch,
-                dy / pitch,
-                (x - dx - middle_x) / diagonal,
-                (y - dy - middle_y) / diagonal,
-            )
-            terms[0, x], terms[1, x], terms[2, x] = t[0] * _RINGS_PER_PITCH, t[1], t[2]
-            terms[3, x], terms[4, x], terms[5, x] = t[3], t[4], t[5]
-        for x in range(out.shape[1]):
-            ring = np.uint32(terms[0, x])
-            share = terms[0, x] - ring
-            inner, outer = table[ring, 0], table[ring + np.uint32(1), 0]
-            for term in range(1, 6):
-                inner += table[ring, term] * terms[term, x]
-                outer += table[ring + np.uint32(1), term] * terms[term, x]
-            out[y, x] = min(max(inner + share * (outer - inner), 0.0), 65535.0)
+            across[x], down[x] = px if upper else qx, py if upper else qy
+        for x in range(len(across)):
+            dx, dy = across[x], down[x]
+            lens_x, lens_y = x - dx * pitch - middle_x, y - dy * pitch - middle_y
+            t = _terms(dx, dy, lens_x / diagonal, lens_y / diagonal)
+            c = table[2 * (y & 1) + (x & 1), np.uint32(t[0] * table.shape[1])]
+            value = c[0] + c[1] * t[1] + c[2] * t[2] + c[3] * t[3] + c[4] * t[4]
+            value += c[5] * t[5] + c[6] * t[6] + c[7] * t[7] + c[8] * t[8]
+            out[y, x] = np.int32(value if value > 0 else 0.0)
