@@ -56,7 +56,7 @@ def evaluate(
     elif isinstance(judge := open_judge(method, model), training.Model):
         options["model"] = judge
     else:
-        options["detector"] = partial(detect, method=method, model=judge)
+        options["detector"] = partial(detect, method=method, model=model)
     if protocols and "method" not in options:
         lf.terminal.say(f"Nothing is being trained, so --{protocols[0]} has no effect.")
         options[protocols[0]] = None

@@ -78,7 +78,7 @@ def focus_measure(image: np.ndarray, measure: str = "LAPM", *, window: int = 7) 
         square = (window, window)
         maps = [values.astype(np.float64) for values in maps]
         maps = [cv2.blur(values**2, square) - cv2.blur(values, square) ** 2 for values in maps]
-    return np.sum(maps, axis=0, dtype=np.float32)
+    return np.array(maps, np.float32).sum(axis=0)
 
 
 class FocusFeature(PairFeature):

@@ -14,7 +14,6 @@ from ..defocus import DefocusClassifier
 from ..face import Face
 from ..lfhog import describe_face, describe_planes
 from ..pairs import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair, defocus_pair
-from ..stacks import nose_slice
 from .texture import describe_texture, face_crop
 
 METHODS = {
@@ -57,12 +56,10 @@ class Presentation:
             return defocus_pair(self.source, None if self.face is ALIGNED_FACE else self.face)
         return defocus_pair(self.source, self.face, **self.pair_options)
 
-    @cached_property
+    @property
     def nose_plane(self) -> float:
         """The nose's disparity in a field, or the number of its slice in a stack."""
-        if isinstance(self.source, lf.FocalStack):
-            return nose_slice(self.source, self.face)
-        return float(self.pair.nose_disparity or 0)
+        return self.pair.slices[0] if self.pair.slices else self.pair.nose_disparity or 0
 
     @property
     def images(self) -> Sequence[np.ndarray] | np.ndarray:

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 from scipy import linalg
+from scipy.special import logsumexp
 from sklearn.svm import SVC
 
 from ..defocus import DefocusClassifier, Projection, RadialSVM
@@ -13,7 +14,9 @@ from ..storage import ModelFile
 from .texture import BLOCKS
 
 _RADIAL_GRID = [{"C": C, "gamma": gamma} for C in (10.0, 1.0, 100.0) for gamma in (0.3, 0.05, 2.0)]
-_SHRINKAGES = (0.3, 0.1, 1.0)
+_SHRINKAGES = (3.5, 1.0)
+_BLOCK_VARIANCES = {"adjacent patterns": 2, "colour": 0.4, "detail": 0.4}
+_SHARPNESS = 4
 
 
 class Scorer(Protocol):
@@ -35,8 +38,8 @@ class Hyperplanes:
     bias: np.ndarray
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Return each row's lowest score."""
-        return (X @ self.weights + self.bias).min(axis=1)
+        """Return a soft minimum of each row's scores, so that several near misses add up."""
+        return -logsumexp(-_SHARPNESS * (X @ self.weights + self.bias), axis=1) / _SHARPNESS
 
     def to_file(self) -> ModelFile:
         """Return the arrays as they are stored."""
@@ -63,14 +66,16 @@ def defocus_learner(classifier: DefocusClassifier) -> Learner:
 
 
 def radial_learner(features: np.ndarray, classes: np.ndarray) -> list[Scorer]:
-    """Fit RBF SVMs to a few standardised values."""
-    spread = features.std(axis=0) * features.shape[1] ** 0.5
-    projection = Projection(features.mean(axis=0), np.diag(1 / np.where(spread > 0, spread, 1)))
-    scaled = projection(features)
-    return [
-        _Radial(projection, RadialSVM.fit(scaled, classes == 0, C=3, gamma=gamma))
-        for gamma in (0.5, 5.0)
-    ]
+    """Fit RBF SVMs to a few values, on one common scale and whitened."""
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(features.T)))
+    total = max(variances.sum(), 1e-12)
+    white = axes / np.sqrt(len(axes) * variances + 1e-4 * total)
+    candidates: list[Scorer] = []
+    for matrix, gamma in ((axes / np.sqrt(total), 0.5), (white, 0.5), (white, 5.0)):
+        projection = Projection(features.mean(axis=0), matrix)
+        svm = RadialSVM.fit(projection(features), classes == 0, C=3, gamma=gamma)
+        candidates.append(_Radial(projection, svm))
+    return candidates
 
 
 def linear_learner(features: np.ndarray, classes: np.ndarray) -> list[Hyperplanes]:
@@ -93,29 +98,31 @@ def texture_learner(features: np.ndarray, classes: np.ndarray) -> list[Hyperplan
 
     Each medium departs from live skin in its own direction, often opposite to another's, which
     one plane cannot follow. All types share one covariance, of people and light within a class, so
-    every row helps every test. Each block of features gets the same variance within classes.
+    every row helps every test. Each block of features gets a set variance within classes.
     """
     present, index = np.unique(classes, return_inverse=True)
     means = np.array([features[classes == name].mean(axis=0) for name in present])
     residuals = features - means[index]
-    blocks = np.split(np.mean(residuals**2, axis=0), np.cumsum(list(BLOCKS.values()))[:-1])
-    # The floor keeps a nearly empty bin from counting as a steady one.
-    floors = [0 if name == "colour" else 0.1 for name in BLOCKS]
-    spread = np.concatenate(
-        [
-            np.sqrt(len(block) * (block + floor * np.median(block) + 1e-9))
-            for block, floor in zip(blocks, floors, strict=True)
-        ]
-    )
+    spread = _block_spread(np.mean(residuals**2, axis=0))
     residuals /= spread
     contrasts = ((means[0] - means[1:]) / spread).T
     gram, overlaps = (residuals @ residuals.T).astype(np.float64), residuals @ contrasts
     candidates = []
     for shrinkage in _SHRINKAGES:
-        ridge = gram + shrinkage * len(BLOCKS) * np.eye(len(gram))
+        ridge = gram + shrinkage * np.eye(len(gram))
         explained = linalg.cho_solve(linalg.cho_factor(ridge, overwrite_a=True), overlaps)
         weights = contrasts - residuals.T @ explained.astype(np.float32)
         # Live faces average +1 in every test, and its own attacks -1.
         weights *= 2 / np.maximum((weights * contrasts).sum(axis=0), 1e-12) / spread[:, None]
         candidates.append(Hyperplanes(weights, 1 - means[0] @ weights))
     return candidates
+
+
+def _block_spread(variances: np.ndarray) -> np.ndarray:
+    spreads = []
+    blocks = np.split(variances, np.cumsum(list(BLOCKS.values()))[:-1])
+    for name, block in zip(BLOCKS, blocks, strict=True):
+        # A floor keeps nearly empty bins from passing for steady ones. Colours have no common unit.
+        floor = 1e-9 if name == "colour" else 1e-9 + 0.1 * np.median(block)
+        spreads.append(np.sqrt((block + floor) * len(block) / _BLOCK_VARIANCES.get(name, 1)))
+    return np.concatenate(spreads)

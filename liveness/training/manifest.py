@@ -18,7 +18,7 @@ _REQUIRED = ("path", "label", "subject")
 _BOX = ("x", "y", "width", "height")
 _EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 _COLUMNS = (*_REQUIRED, "attack", "split", "kind", "ear_path", *_BOX, *_EYES)
-_CHOICES = {
+_CHOICES: dict[str, dict[str, tuple[str, ...]]] = {
     "label": {"live": (), "spoof": (), "none": ()},
     "kind": {"field": (), "stack": (), "pair": ()},
     "split": {

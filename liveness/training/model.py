@@ -78,7 +78,8 @@ class Model:
         Whatever its score, a face whose views or slices are all alike is never live.
         """
         shown = Presentation(source, face, self.pair_options)
-        score = float(self.score(self.describe(shown))[0])
+        lone_slice = isinstance(source, lf.FocalStack) and len(source) == 1
+        score = 0.0 if lone_slice else float(self.score(self.describe(shown))[0])
         verdict = verdicts_of(score, shown.has_depth).item()
         reason = _REASONS[verdict].format(self.method)
         score = 0.0 if verdict == "undecided" else score
@@ -98,7 +99,7 @@ def load_model(path: lf.files.PathLike) -> Model:
     try:
         if file.kind == "defocus":
             return Model("defocus", {"defocus": DefocusClassifier.from_file(file)}, {"defocus": 1})
-        settings = file.settings | {
+        settings: dict[str, Any] = file.settings | {
             name: tuple(file.settings[name]) for name in ("kinds", "people")
         }
         classifiers = {

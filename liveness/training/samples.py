@@ -149,5 +149,5 @@ def _keep_assumed_crops(samples: list[Sample]) -> list[Sample]:
     if found and np.median(found) < _FILLS_FRAME:
         return [Sample() if sample.assumed else sample for sample in samples]
     if count := sum(sample.assumed for sample in samples):
-        log.info("No face was found in %d pictures; each is taken as a tight crop of one.", count)
+        log.info("Pictures taken as tight crops because no face was found: %d.", count)
     return samples

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 import lightfield as lf
 
@@ -21,12 +23,14 @@ BLOCKS = {
     "phases": 6 * 256,
     "colour": 3 * 8 * 7 + 4 * 2 + 3,
     "detail": 6 * 3 * 3 * 2,
+    "spectrum": 2 * 3 * 16 * 9,
 }
 """The kinds of feature, in order, and how many values each has."""
 
 _MARGIN = 0.15
 _SIDES = (32, 512)
 _SLICES = 5
+_TILE = 16
 _RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 _QUANTILES = (0.02, 0.1, 0.5, 0.9, 0.98)
 
@@ -57,6 +61,7 @@ def describe_texture(images: Sequence[np.ndarray] | np.ndarray, box: Box) -> np.
     detail[1:] -= detail[0]
     # The square root evens out the variances of full and nearly empty bins.
     blocks = [*map(np.sqrt, histograms), _colour(pyramids[sharpest][1]), detail]
+    blocks.append(_spectrum(pyramids[sharpest][0][3:]))
     return np.concatenate([np.ravel(block) for block in blocks], dtype=np.float32)
 
 
@@ -169,3 +174,17 @@ def _detail(pyramid: list[np.ndarray]) -> np.ndarray:
     bands = [cv2.Laplacian(channel, cv2.CV_16S) for level in pyramid for channel in level[3:]]
     sizes = [(cv2.norm(b, cv2.NORM_L1) / b.size, cv2.norm(b) / b.size**0.5) for b in bands]
     return np.log(np.add(sizes, 0.05))
+
+
+def _spectrum(channels: np.ndarray) -> np.ndarray:
+    """The mean log amplitude at each frequency, in the quieter and the busier half of small tiles.
+
+    A face's own edges raise only some tiles; noise, blur, ink and moire change them all.
+    """
+    tiles = sliding_window_view(channels, (_TILE, _TILE), axis=(1, 2))
+    tiles = tiles[:, :: _TILE // 2, :: _TILE // 2].astype(np.float32)
+    tiles -= tiles.mean(axis=(3, 4), keepdims=True)
+    taper = np.hanning(_TILE + 2)[1:-1].astype(np.float32)
+    spectra = np.abs(fft.rfft2(tiles * np.outer(taper, taper)))
+    ranked = np.sort(np.log(spectra.reshape(len(channels), -1, spectra[0, 0, 0].size) + 1), axis=1)
+    return np.array([half.mean(axis=1) for half in np.array_split(ranked, 2, axis=1)])

@@ -41,7 +41,10 @@ def test_no_depth_is_never_live_however_eager_the_model(field_model):
     flickering = picture * np.linspace(0.8, 1.2, 5).reshape(5, 1, 1, 1)
 
     assert eager.judge(capture(0, live=False), FACE).verdict == "live"
-    for source in (lf.LightField([[picture] * 3] * 3), lf.FocalStack(flickering)):
+    for source in (
+        *(lf.LightField([[picture] * n] * n) for n in (1, 3)),
+        *(lf.FocalStack(flickering[:n]) for n in (1, 5)),
+    ):
         face = eager.judge(source, FACE)
         assert face.verdict == "undecided"
         assert "no evidence of depth" in face.reason
