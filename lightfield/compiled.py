@@ -25,13 +25,21 @@ _OPTIONS = {
 _BANDS_PER_THREAD = 4
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile `function` on first use and keep the machine code on disk where that is possible."""
     _announce_compilation()
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # Neither the installation nor the user's cache folder is writable.
-        return numba.njit(**_OPTIONS)(function)
+        return numba.njit(**_OPTIONS, **options)(function)
+
+
+def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a `kernel` that allocates nothing and returns no array.
+
+    It counts no references, so threads can take slices of one array without contending.
+    """
+    return kernel(function, _nrt=False)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The data that everything else passes around: light fields and focal stacks."""
 
+import io
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .color import to_float, to_grey
+from .color import to_float, to_grey, to_srgb8
 from .errors import InputError
 
 
@@ -30,8 +32,30 @@ class Optics:
     uncertainty: float = 0.0
     """Relative error to expect in distances."""
 
+    def distance(self, disparity: ArrayLike) -> np.ndarray:
+        """Return metres for disparities; infinite at that of infinity and beyond."""
+        parallax = np.maximum(np.asarray(disparity) - self.infinity_disparity, 0)
+        with np.errstate(divide="ignore"):
+            return self.focal_length / self.pixel_size * self.baseline / parallax
 
-class LightField:
+
+class Pictured(ABC):
+    """Something that shows itself as a picture in a notebook."""
+
+    @abstractmethod
+    def picture(self) -> np.ndarray:
+        """Return 8-bit sRGB samples of shape (rows, cols, 1 or 3)."""
+
+    def _repr_png_(self) -> bytes:
+        from PIL import Image
+
+        picture, stream = self.picture(), io.BytesIO()
+        samples = np.broadcast_to(picture, (*picture.shape[:2], 3))
+        Image.fromarray(samples).save(stream, "PNG", compress_level=1)
+        return stream.getvalue()
+
+
+class LightField(Pictured):
     """A grid of views of one scene.
 
     Parameters
@@ -84,6 +108,13 @@ class LightField:
         """The mean weight of each view, of shape (view_rows, view_cols)."""
         return _distinct(self.weights).mean(axis=(2, 3)) * np.ones(self.shape[:2], np.float32)
 
+    @cached_property
+    def pixel_weights(self) -> np.ndarray | None:
+        """The weights as one contiguous array, or None when each view has a single weight."""
+        if _distinct(self.weights).shape[2:] == (1, 1):
+            return None
+        return np.ascontiguousarray(self.weights)
+
     @property
     def optics(self) -> Optics | None:
         """The camera's geometry, where the file gave it."""
@@ -93,6 +124,10 @@ class LightField:
         """Return the same field with one channel of luminance."""
         return LightField(to_grey(self.views), self.weights, self.metadata)
 
+    def picture(self) -> np.ndarray:
+        """Return the centre view as 8-bit sRGB."""
+        return to_srgb8(self.center_view)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.views, dtype=dtype, copy=copy)
 
@@ -100,7 +135,7 @@ class LightField:
         return "<LightField: {} x {} views of {} x {} x {}>".format(*self.shape)
 
 
-class FocalStack:
+class FocalStack(Pictured):
     """Pictures of one scene, focused at different depths.
 
     Parameters
@@ -128,6 +163,11 @@ class FocalStack:
 
     def __len__(self) -> int:
         return len(self.images)
+
+    def picture(self) -> np.ndarray:
+        """Return the first, middle and last slices side by side, as 8-bit sRGB."""
+        shown = sorted({0, len(self) // 2, len(self) - 1})
+        return to_srgb8(np.concatenate(self.images[shown], axis=1))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.images, dtype=dtype, copy=copy)

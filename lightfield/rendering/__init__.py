@@ -1,6 +1,5 @@
-"""Pictures made from a light field: refocused slices, sheared views, sweeps."""
+"""Pictures made from a light field: refocused slices, sheared views and sweeps."""
 
-from .aperture import Aperture
-from .focus import focal_stack, refocus, shear
+import lazy_loader
 
-__all__ = ["Aperture", "focal_stack", "refocus", "shear"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..compiled import in_bands, read_only
+from ..compiled import in_bands
+from ..depth.tracing import Rays, trace
 from ..errors import InputError
 from ..field import FocalStack, LightField
 from .aperture import ApertureLike, view_shares
@@ -18,13 +19,37 @@ _UNSEEN = 1e-6  # Weight of a view where it looks past its own edge.
 
 def refocus(
     field: LightField,
-    disparity: float,
+    disparity: ArrayLike,
     *,
     aperture: ApertureLike = 1.0,
     region: Region | None = None,
 ) -> np.ndarray:
-    """Return the picture focused on one plane."""
-    return _slices(field, _planes([disparity]), aperture, region)[0]
+    """Return the picture focused at a disparity: the weighted mean of the shifted views.
+
+    Parameters
+    ----------
+    field : LightField
+    disparity : float, or array_like of shape (rows, cols)
+        The plane in focus, in pixels per view step. An array, such as a `tilted_plane`, gives
+        each pixel its own, and is sampled by cubic rather than band-limited interpolation.
+    aperture : float, Aperture, or ndarray of shape (view_rows, view_cols)
+        A width from 0 (a pinhole) to 1 (every view), an `Aperture`, or a factor for each view.
+    region : (x, y, width, height), optional
+        The whole pixels to render, at the cost of their area. Past the picture, its edge repeats.
+
+    Returns
+    -------
+    ndarray of shape (rows, cols, channels)
+        Linear light, not clipped. A view is left out where it looks past its own edge, so
+        borders are neither dark nor smeared.
+    """
+    if np.ndim(disparity) == 0:
+        return _slices(field, _planes(np.ravel(disparity)), aperture, region)[0]
+    ys, xs = _pixels(field, region)
+    planes = disparity_map(field, disparity)[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
+    rays = Rays.of(field, view_shares(field, aperture))
+    image = trace(field, rays, planes, origin=(xs[0], ys[0])).mean.transpose(1, 2, 0)
+    return _extended(image, ys, xs)
 
 
 def focal_stack(
@@ -42,7 +67,23 @@ def focal_stack(
 def shear(
     field: LightField, disparity: float, *, region: Region | None = None, grey: bool = False
 ) -> LightField:
-    """Return the field with every view shifted so that one plane has zero disparity."""
+    """Return the field with every view shifted so that one plane has zero disparity.
+
+    Parameters
+    ----------
+    field : LightField
+    disparity : float
+        The plane to bring to zero.
+    region : (x, y, width, height), optional
+        The whole pixels to keep, at the cost of their area. Past a view, its edge repeats.
+    grey : bool
+        Keep luminance only.
+
+    Returns
+    -------
+    LightField
+        With one weight for each view.
+    """
     (plane,) = _planes([disparity])
     x, y, width, height = _box(field, region)
     down, across = field.view_offsets
@@ -50,9 +91,7 @@ def shear(
     views = np.empty((*field.shape[:2], height, width, depth), np.float32)
     out = views.reshape(-1, height, width * depth)
     filters = *interpolator(y - plane * down), *interpolator(x - plane * across)
-    in_bands(
-        shift_views, len(out), out, read_only(field.views.ravel()), field.shape, depth, *filters
-    )
+    in_bands(shift_views, len(out), out, field, depth, *filters)
     metadata = dict(field.metadata)
     if field.optics:
         infinity = field.optics.infinity_disparity - float(plane)
@@ -60,24 +99,83 @@ def shear(
     return LightField(views, field.view_weights, metadata)
 
 
+def epipolar_image(
+    field: LightField, *, row: int | None = None, col: int | None = None
+) -> np.ndarray:
+    """Return one picture `row` across the middle row of views, or one `col` down the middle column.
+
+    The result has shape (views, pixels, channels). A point draws a line in it that moves
+    ``-disparity`` pixels from one view to the next.
+    """
+    if (row is None) == (col is None):
+        raise InputError("give either a row or a column for an epipolar image.")
+    views, index = (
+        (field.views, row) if col is None else (field.views.transpose(1, 0, 3, 2, 4), col)
+    )
+    if index not in range(views.shape[2]):
+        raise InputError(f"line {index} is outside the picture; use 0 to {views.shape[2] - 1}.")
+    return views[(len(views) - 1) // 2 : len(views) // 2 + 1, :, index].mean(axis=0)
+
+
+def tilted_plane(
+    field: LightField,
+    disparity: float,
+    tilt: tuple[float, float],
+    *,
+    pivot: tuple[float, float] | None = None,
+) -> np.ndarray:
+    """Return a focal plane for `refocus` that has `disparity` at `pivot`, by default the middle.
+
+    `tilt` is how much it gains from the left edge to the right, and from the top to the bottom.
+    """
+    rows, cols = field.shape[2:4]
+    x, y = ((cols - 1) / 2, (rows - 1) / 2) if pivot is None else pivot
+    across = tilt[0] * (np.arange(cols) - x) / max(cols - 1, 1)
+    down = tilt[1] * (np.arange(rows) - y) / max(rows - 1, 1)
+    return (disparity + down[:, None] + across).astype(np.float32)
+
+
+def disparity_map(field: LightField, values: ArrayLike) -> np.ndarray:
+    """Return `values` as one checked disparity for each pixel."""
+    planes = np.asarray(values, np.float32)
+    if planes.shape != field.shape[2:4] or not np.isfinite(planes).all():
+        raise InputError(
+            f"a disparity map must be finite and of shape {field.shape[2:4]}; got {planes.shape}."
+        )
+    return planes
+
+
 def _slices(
     field: LightField, planes: np.ndarray, aperture: ApertureLike, region: Region | None
 ) -> np.ndarray:
-    x, y, width, height = _box(field, region)
+    ys, xs = _pixels(field, region)
+    height, width = ys[-1] - ys[0] + 1, xs[-1] - xs[0] + 1
     rows, cols, channels = field.shape[2:]
-    ys, xs = np.arange(y, y + height).clip(0, rows - 1), np.arange(x, x + width).clip(0, cols - 1)
-    inner = ys[-1] - ys[0] + 1, xs[-1] - xs[0] + 1
     down, across = field.view_offsets
-    source = read_only(field.views.ravel()), field.shape, view_shares(field, aperture)
-    images = np.empty((len(planes), *inner, channels), np.float32)
-    for image, plane in zip(images, planes, strict=True):
-        vertical = _axis(ys[0] - plane * down, inner[0], rows, 1)
-        horizontal = _axis(xs[0] - plane * across, inner[1], cols, channels)
-        out = image.reshape(len(image), -1)
-        in_bands(sum_views, len(out), out, *source, *vertical, *horizontal)
-    if inner == (height, width):
-        return images
-    return images.take(ys - ys[0], axis=1).take(xs - xs[0], axis=2)
+    filters = [
+        (
+            *_axis(ys[0] - plane * down, height, rows, 1),
+            *_axis(xs[0] - plane * across, width, cols, channels),
+        )
+        for plane in planes
+    ]
+    images = np.empty((len(planes), height, width * channels), np.float32)
+    in_bands(sum_views, height, images, field, view_shares(field, aperture), filters)
+    return _extended(images.reshape(-1, height, width, channels), ys, xs)
+
+
+def _pixels(field: LightField, region: Region | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the picture's row for each row of a region, and its column for each column."""
+    x, y, width, height = _box(field, region)
+    rows, cols = field.shape[2:4]
+    return np.arange(y, y + height).clip(0, rows - 1), np.arange(x, x + width).clip(0, cols - 1)
+
+
+def _extended(images: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
+    """Grow the part of a region that is inside the picture to the whole region."""
+    if images.shape[-3:-1] == (len(ys), len(xs)):
+        return np.ascontiguousarray(images)
+    return images.take(ys - ys[0], axis=-3).take(xs - xs[0], axis=-2)
 
 
 def _axis(origins: np.ndarray, count: int, size: int, repeat: int) -> tuple[np.ndarray, ...]:

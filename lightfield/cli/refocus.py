@@ -1,0 +1,153 @@
+"""``lightfield refocus``."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import lightfield as lf
+
+_PICTURES = ".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".pfm"
+_ANIMATIONS = ".gif", ".webp", ".png"
+_STACKS = ".h5", ".npy", ""
+_SETTINGS = {"aperture", "shape", "tilt", "region", "frames"}
+_MODES = {  # Each with the settings that apply to it.
+    "disparity": _SETTINGS - {"frames"},
+    "alpha": {"aperture", "shape"},
+    "at": _SETTINGS - {"frames"},
+    "all_in_focus": set(),
+    "sweep": _SETTINGS - {"tilt"},
+    "parallax": {"region", "frames"},
+}
+
+
+class Numbers(click.ParamType):
+    """Finite numbers with commas between them, one for each word of `name`."""
+
+    def __init__(self, name: str, kind: type = float) -> None:
+        self.name, self.kind = name, kind
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            numbers = tuple(self.kind(part) for part in value.split(","))
+        except ValueError:
+            numbers = ()
+        if len(numbers) != len(self.name.split(",")) or not all(map(math.isfinite, numbers)):
+            self.fail(f"expected {self.name}, not {value!r}.", param, ctx)
+        return numbers if len(numbers) > 1 else numbers[0]
+
+
+def output_option(description: str) -> Callable[..., Any]:
+    """Return the required ``-o FILE`` option."""
+    return click.option("-o", "--output", type=lf.terminal.PATH, required=True, help=description)
+
+
+def check_output(path: Path, source: Path, *suffixes: str, option: str = "--output") -> None:
+    """Refuse an unknown suffix, or the input itself, before any work is done."""
+    if path.suffix.lower() not in suffixes:
+        names = ", ".join(suffix or "no suffix (a folder)" for suffix in suffixes)
+        raise click.BadParameter(f"{path} must end in one of: {names}.", param_hint=option)
+    if path.resolve() == source.resolve() or (
+        path.exists() and path.resolve().parent == source.resolve()
+    ):
+        raise click.BadParameter(f"{path} would overwrite the input.", param_hint=option)
+
+
+@click.command()
+@lf.terminal.input_options
+@output_option(
+    "A picture; for a sweep, a .gif, .webp or .png animation, or a .h5 or folder of slices."
+)
+@click.option("--disparity", type=Numbers("D"), help="Focus on this plane; larger is nearer.")
+@click.option(
+    "--alpha", type=Numbers("A"), help="Focus by Eq. 3 of the LFHoG paper; 1 changes nothing."
+)
+@click.option("--at", type=Numbers("X,Y"), help="Focus on what is at this pixel.")
+@click.option("--all-in-focus", is_flag=True, help="Make everything sharp.")
+@click.option("--sweep", is_flag=True, help="Move the focus from far to near.")
+@click.option("--parallax", is_flag=True, help="Move the viewpoint in a circle.")
+@click.option(
+    "--aperture", type=click.FloatRange(0, 1), help="From 0, a pinhole, to 1.  [default: 1]"
+)
+@click.option(
+    "--shape",
+    type=click.Choice(["square", "circle", "diamond", "ring"]),
+    help="Of the aperture.  [default: square]",
+)
+@click.option(
+    "--tilt", type=Numbers("DX,DY"), help="Disparity that the plane gains rightwards and downwards."
+)
+@click.option("--region", type=Numbers("X,Y,W,H", int), help="Render only this box.")
+@click.option("--frames", type=click.IntRange(2, 500), help="Steps of a sweep.  [default: 24]")
+@click.option("--stack", is_flag=True, help="The folder holds focal slices, not views.")
+def refocus(source: Path, output: Path, stack: bool, **options: Any) -> None:
+    """Refocus a light field, or sweep its focus or viewpoint.
+
+    Give one of --disparity, --alpha, --at, --all-in-focus, --sweep and --parallax. A focal stack
+    takes --at, --all-in-focus or --sweep.
+    """
+    mode = _mode(options)
+    suffixes = {"sweep": _ANIMATIONS + _STACKS, "parallax": _ANIMATIONS}.get(mode, _PICTURES)
+    check_output(output, source, *suffixes)
+    reading = {name: options[name] for name in options.keys() - _MODES.keys() - _SETTINGS}
+    scene = lf.formats.load_any(source, stack=stack, **reading)
+    if isinstance(scene, lf.FocalStack):
+        if mode not in ("at", "all_in_focus", "sweep") or any(
+            options[s] is not None for s in _SETTINGS
+        ):
+            raise lf.InputError("a focal stack takes only --at, --all-in-focus or --sweep.", source)
+        result = _from_stack(scene, mode, options["at"])
+    else:
+        result = _from_field(scene, mode, options)
+    if mode == "parallax":
+        lf.rendering.save_animation(result, output)
+    elif mode != "sweep":
+        lf.formats.write_image(output, result)
+    elif output.suffix.lower() in _STACKS:
+        lf.save(result, output)
+    else:
+        lf.rendering.save_animation([*result.images, *result.images[-2:0:-1]], output)
+    lf.terminal.say(f"Wrote {output}.")
+
+
+def _mode(options: dict[str, Any]) -> str:
+    given = [name for name, value in options.items() if value is not None and value is not False]
+    modes = [name for name in given if name in _MODES]
+    if len(modes) != 1:
+        raise click.UsageError(f"Give exactly one of {', '.join(map(_flag, _MODES))}.")
+    for name in _SETTINGS.intersection(given) - _MODES[modes[0]]:
+        raise click.UsageError(f"{_flag(name)} does not apply to {_flag(modes[0])}.")
+    return modes[0]
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _from_field(field: "lf.LightField", mode: str, options: dict[str, Any]) -> Any:
+    size = 1 if options["aperture"] is None else options["aperture"]
+    aperture = lf.rendering.Aperture(size, options["shape"] or "square")
+    region, frames = options["region"], options["frames"] or 24
+    if mode == "all_in_focus":
+        return lf.all_in_focus(field)
+    if mode == "alpha":
+        return lf.refocus_alpha(field, options["alpha"], aperture=aperture)
+    if mode == "sweep":
+        return lf.rendering.focus_sweep(field, frames=frames, aperture=aperture, region=region)
+    if mode == "parallax":
+        return lf.rendering.parallax_sweep(field, frames=frames, region=region)
+    plane = options["disparity"]
+    if mode == "at":
+        plane = lf.depth.disparity_at(field, *options["at"])
+        lf.terminal.say(f"Focusing at disparity {plane:.3f}.")
+    if options["tilt"]:
+        plane = lf.rendering.tilted_plane(field, plane, options["tilt"], pivot=options["at"])
+    return lf.refocus(field, plane, aperture=aperture, region=region)
+
+
+def _from_stack(stack: "lf.FocalStack", mode: str, point: tuple[float, float]) -> Any:
+    if mode == "at":
+        return stack.images[lf.depth.slice_at(stack, *point)]
+    return stack if mode == "sweep" else lf.all_in_focus(stack)

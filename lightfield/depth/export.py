@@ -1,0 +1,114 @@
+"""Writing disparity maps as pictures, arrays and point clouds."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..color import to_srgb8
+from ..errors import InputError
+from ..files import PathLike, atomic
+from .maps import DisparityMap, colour_map
+
+_VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3), ("confidence", "<f4")])
+_PLY_HEADER = """ply
+format binary_little_endian 1.0
+comment x right, y up, z towards the viewer; {unit}
+element vertex {count}
+property float x
+property float y
+property float z
+property uchar red
+property uchar green
+property uchar blue
+property float confidence
+end_header
+"""
+
+
+def save_disparity(
+    depth: DisparityMap, path: PathLike, *, colors: np.ndarray | None = None, metres: bool = False
+) -> None:
+    """Write a disparity map in the format that the suffix of `path` names.
+
+    Parameters
+    ----------
+    depth : DisparityMap
+    path : path
+        ``.png`` for a picture with a colour bar, ``.pfm`` or ``.npy`` for float32 values, or
+        ``.ply`` for a point cloud with one point a pixel.
+    colors : ndarray of shape (rows, cols, 1 or 3), optional
+        Linear light for the points, such as the centre view. By default, the map's own colours.
+    metres : bool
+        Write approximate distances, which need the camera's geometry. A cloud then leaves out
+        the points that are too far away to measure.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".png", ".pfm", ".npy", ".ply"):
+        raise InputError("a depth map is written as .png, .pfm, .npy or .ply.", path)
+    values = depth.distance()[0] if metres else depth.disparity
+    with atomic(path) as draft, draft.open("wb") as stream:
+        if suffix == ".npy":
+            np.save(stream, values)
+        elif suffix == ".pfm":
+            stream.write(cv2.imencode(".pfm", values)[1].tobytes())
+        elif suffix == ".png":
+            stream.write(
+                cv2.imencode(".png", _with_colour_bar(depth, metres)[..., ::-1])[1].tobytes()
+            )
+        else:
+            stream.write(_cloud(depth, colors, metres))
+
+
+def _with_colour_bar(depth: DisparityMap, metres: bool) -> np.ndarray:
+    """Return the map, pixel for pixel at the top left, with its scale below."""
+    picture = depth.picture()
+    rows, cols = picture.shape[:2]
+    width, margin = max(cols, 320), 28
+    page = np.full((rows + 66, width, 3), 255, np.uint8)
+    page[:rows, :cols] = picture
+    far, near = depth.limits
+    page[rows + 8 : rows + 22, margin:-margin] = colour_map(
+        np.linspace(0, 1, width - 2 * margin)[None]
+    )
+
+    def write(text: str, x: float, y: int) -> None:
+        (length, _), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.42, 1)
+        corner = round(x - length / 2), rows + y
+        cv2.putText(page, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.42, (0, 0, 0), 1, cv2.LINE_AA)
+
+    ticks = np.linspace(far, near, 5)
+    caption = "disparity, pixels per view (larger is nearer)"
+    labels = [f"{tick:.2f}" for tick in ticks]
+    if metres and depth.optics:
+        caption = f"distance in metres, to about {depth.optics.uncertainty:.0%}"
+        labels = [f"{distance:.3g}" for distance in depth.optics.distance(ticks)]
+    for x, label in zip(np.linspace(margin, width - margin - 1, 5), labels, strict=True):
+        page[rows + 22 : rows + 26, round(x)] = 0
+        write(label, x, 40)
+    write(caption, width / 2, 58)
+    return page
+
+
+def _cloud(depth: DisparityMap, colors: np.ndarray | None, metres: bool) -> bytes:
+    rows, cols = depth.disparity.shape
+    y, x = np.meshgrid(
+        (rows - 1) / 2 - np.arange(rows), np.arange(cols) - (cols - 1) / 2, indexing="ij"
+    )
+    points = np.empty((rows, cols), _VERTEX)
+    points["colour"] = depth.picture() if colors is None else to_srgb8(np.atleast_3d(colors))
+    points["confidence"] = depth.confidence
+    if metres and depth.optics:
+        distance, error = depth.distance()
+        kept, slope = error < distance, depth.optics.pixel_size / depth.optics.focal_length
+        points = points[kept]
+        points["position"] = (
+            np.dstack([x * slope, y * slope, -np.ones_like(x)])[kept] * distance[kept, None]
+        )
+        unit = f"metres, to about {depth.optics.uncertainty:.0%}"
+    else:
+        far, near = depth.limits
+        relief = max(rows, cols) / 3 / max(near - far, 1)
+        points["position"] = np.dstack([x, y, relief * depth.disparity])
+        unit = f"pixels, with z = {relief:.6g} * disparity"
+    return _PLY_HEADER.format(unit=unit, count=points.size).encode() + points.tobytes()

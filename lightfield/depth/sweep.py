@@ -1,0 +1,198 @@
+"""The cost of each shear at each pixel: how far the sheared views are from the central one."""
+
+import cv2
+import numpy as np
+from numba import float32, intp, uintp
+
+from ..compiled import in_bands, inner_kernel
+from .views import Views
+
+_SECTORS = 8
+_TURNS = (np.arange(_SECTORS) - np.arange(_SECTORS)[:, None]) % _SECTORS
+# The whole aperture, its eight halves and its eight quarters, as sets of sectors. A part must
+# match better than the whole by its handicap to be believed.
+_APERTURES = np.vstack([_TURNS[:1] < _SECTORS, _TURNS < 4, _TURNS < 2])
+_HANDICAPS = np.repeat(np.float32([1, 1.25, 1.5]), [1, _SECTORS, _SECTORS])
+_FLOOR = 0.005
+_TR, _TN, _U1, _U2, _P1, _P2, _BL, _S0, _SN, _W = (
+    0.025,
+    2,
+    0.03,
+    0.012,
+    0.005,
+    0.04,
+    0.4,
+    0.2,
+    10,
+    0.35,
+)
+
+
+def partial_aperture_costs(views: Views, shears: np.ndarray) -> np.ndarray:
+    """Return log costs (shear, row, col), each from the part of the aperture that matches best."""
+    shape = views.guide.shape[:2]
+    costs = np.full((len(shears), *shape), np.log(_FLOOR + 2 * views.noise), np.float32)
+    du, dv = views.rays.offsets.T
+    sectors = np.rint(np.arctan2(du, dv) / (2 * np.pi) * _SECTORS).astype(np.intp) % _SECTORS
+    hidden = views.horizons(None)
+    _match(costs, views, shears, hidden, sectors, _APERTURES, doubt=(_P1, _U1))
+    return costs
+
+
+def apply_occlusion(
+    costs: np.ndarray, views: Views, shears: np.ndarray, disparity: np.ndarray
+) -> None:
+    """Recompute `costs` in place, each from the views in which `disparity` leaves it in sight."""
+    hidden = views.horizons(disparity)
+    sectors = np.zeros(len(hidden), np.intp)
+    _match(costs, views, shears, hidden, sectors, np.ones((1, 1), bool), doubt=(_P2, _U2))
+
+
+def _match(
+    costs: np.ndarray,
+    views: Views,
+    shears: np.ndarray,
+    hidden: np.ndarray,
+    sectors: np.ndarray,
+    apertures: np.ndarray,
+    doubt: tuple[float, float],
+) -> None:
+    """Replace `costs`. The old cost plus ``doubt[1]`` counts as a view of share ``doubt[0]``."""
+    count, rows, cols = costs.shape
+    planes = views.planes.reshape(len(views.planes), rows, -1)
+    moves = -shears[None, :, None] * views.rays.offsets[:, None]
+    taps = _taps(moves % 1, min(_S0 + _SN * views.noise, 1))
+    # Interpolation averages noise away, by an amount that would favour some shears.
+    passed = np.square(taps).sum(axis=3).prod(axis=2)
+    scales = ((1 + passed / passed[0]) / 2) ** -_W / 3
+    limit, central = np.float32(_TR + _TN * views.noise), views.rays.central
+    matching = moves, taps, scales, views.rays.shares, central, hidden, shears, sectors, limit
+    share, extra = np.float32(doubt)
+
+    def band(start: int, stop: int) -> None:
+        lines = np.empty((count + 2, planes.shape[2]), np.float32)
+        sums = np.empty((count, apertures.shape[1] + 2, 2 * cols), np.float32)
+        for y in range(start, stop):
+            sums.fill(0)
+            _sum_errors(sums, lines, planes, views.pad, y, *matching)
+            _least_mean(costs, y, sums, apertures, _HANDICAPS, share, extra - np.float32(_FLOOR))
+
+    def before(start: int, stop: int) -> None:
+        np.exp(costs[start:stop], out=costs[start:stop])
+
+    def after(start: int, stop: int) -> None:
+        for cost in costs[start:stop]:
+            np.log(cv2.GaussianBlur(cost, (3, 3), _BL) + _FLOOR, out=cost)
+
+    in_bands(before, count)
+    in_bands(band, rows)
+    in_bands(after, count)
+
+
+def _taps(fractions: np.ndarray, softness: float) -> np.ndarray:
+    """Return four cubic weights each, between Catmull-Rom (softness 0) and the B-spline (1)."""
+    sharp = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
+    soft = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+    basis = sharp + softness * (soft - sharp)
+    return (fractions[..., None] ** np.arange(4) @ basis).astype(np.float32)
+
+
+@inner_kernel
+def _shift_row(
+    out: np.ndarray,
+    line: np.ndarray,
+    view: np.ndarray,
+    y: int,
+    pad: int,
+    move: np.ndarray,
+    taps: np.ndarray,
+    keep: np.float32,
+) -> None:
+    """Blend row `y` of a view, sampled `move` away, into `out`, of which `keep` remains."""
+    top, last = y + intp(np.floor(move[0])), len(view) - 1
+    p, q = view[min(max(top - 1, 0), last)], view[min(max(top, 0), last)]
+    r, s = view[min(max(top + 1, 0), last)], view[min(max(top + 2, 0), last)]
+    a, b, c, d = taps[0, 0], taps[0, 1], taps[0, 2], taps[0, 3]
+    for i in range(len(line)):
+        line[i] = a * p[i] + b * q[i] + c * r[i] + d * s[i]
+    moved = line[pad + intp(np.floor(move[1])) - 1 :]
+    a, b, c, d = taps[1, 0], taps[1, 1], taps[1, 2], taps[1, 3]
+    for i in range(len(line) - 2 * pad):
+        value = a * moved[i] + b * moved[i + 1] + c * moved[i + 2] + d * moved[i + 3]
+        out[i] = value + keep * (out[i] - value) if keep else value
+
+
+@inner_kernel
+def _sum_errors(
+    sums: np.ndarray,
+    lines: np.ndarray,
+    planes: np.ndarray,
+    pad: int,
+    y: int,
+    moves: np.ndarray,
+    taps: np.ndarray,
+    scales: np.ndarray,
+    shares: np.ndarray,
+    central: int,
+    hidden: np.ndarray,
+    shears: np.ndarray,
+    sectors: np.ndarray,
+    limit: np.float32,
+) -> None:
+    """For one row, fill ``sums[shear, sector]`` with the views' errors, then with their shares."""
+    count, (rows, cols) = len(shears), hidden.shape[1:]
+    width = cols + 2 * pad
+    # Where the second and third channels start. Grey is read three times.
+    third = planes.shape[2] - width
+    second = third // 2
+    line, moved = lines[count], lines[count + 1]
+    for n in range(central):
+        for k in range(count):
+            keep = float32(n / (n + 1))
+            _shift_row(lines[k], line, planes[n], y, pad, moves[n, k], taps[n, k], keep)
+    for n in range(central == 1, len(planes)):
+        for k in range(count):
+            row, whole = y + intp(np.rint(moves[n, k, 0])), intp(np.rint(moves[n, k, 1]))
+            first, last = max(-whole, 0), min(cols - whole, cols)
+            if not (0 <= row < rows and first < last):
+                continue
+            _shift_row(moved, line, planes[n], y, pad, moves[n, k], taps[n, k], float32(0))
+            a, b = moved[first:], lines[k, first:]
+            errors, seen = sums[k, sectors[n], first:], sums[k, sectors[n], cols + first :]
+            horizon = hidden[min(n, len(hidden) - 1), row, first + whole :]
+            share, scale, shear = shares[n], scales[n, k], shears[k]
+            for i in range(last - first):
+                j, m = uintp(i + second), uintp(i + third)
+                error = abs(a[i] - b[i]) + abs(a[j] - b[j]) + abs(a[m] - b[m])
+                weight = share if horizon[i] <= shear else float32(0)
+                errors[i] += weight * min(scale * error, limit)
+                seen[i] += weight
+
+
+@inner_kernel
+def _least_mean(
+    costs: np.ndarray,
+    y: int,
+    sums: np.ndarray,
+    apertures: np.ndarray,
+    handicaps: np.ndarray,
+    share: np.float32,
+    extra: np.float32,
+) -> None:
+    """Write row `y` of `costs`: the least mean error over the apertures."""
+    count, _, cols = costs.shape
+    for k in range(count):
+        cost, total, old = costs[k, y], sums[k, -2], sums[k, -1]
+        for i in range(cols):
+            old[i], cost[i] = share * (cost[i] + extra), np.inf
+        for a in range(len(apertures)):
+            for i in range(len(total)):
+                total[i] = 0
+            for sector in range(apertures.shape[1]):
+                if apertures[a, sector]:
+                    part = sums[k, sector]
+                    for i in range(len(total)):
+                        total[i] += part[i]
+            seen, handicap = total[cols:], handicaps[a]
+            for i in range(cols):
+                cost[i] = min(cost[i], handicap * (total[i] + old[i]) / (seen[i] + share))
