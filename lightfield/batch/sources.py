@@ -69,11 +69,15 @@ def find_sources(
         Whether to choose each camera picture's white image.
     """
     found: dict[Path, Source] = {}
+    searches: dict[tuple[Path, bool], decoding.WhiteImages] = {}
     given = None if calibration is None else decoding.WhiteImages.at(Path(calibration).absolute())
     for root in map(Path, paths):
         sources = _search(root, stack, exclude, kinds)
-        if calibrate:
-            sources = _calibrated(sources, root, given)
+        if calibrate and root.exists() and any(s.kind in ("picture", "image") for s in sources):
+            place = (root, True) if root.is_dir() else (root.parent, False)
+            if place not in searches:  # The files of one folder share a search.
+                searches[place] = given or decoding.WhiteImages.near(root)
+            sources = _calibrated(sources, root, searches[place], is_given=given is not None)
         for source in sources:
             found.setdefault(_absolute(source.path), source)
     return _named_apart(list(found.values()))
@@ -127,21 +131,18 @@ def _kind(path: Path, stack: bool) -> str | None:
         return "field" if path.is_dir() or path.suffix.lower() in ARRAY_SUFFIXES else "picture"
 
 
-def _calibrated(sources: list[Source], root: Path, whites: Any) -> list[Source]:
-    """Choose white images, searching once for all, and leave them out of the inputs."""
-    kinds = ("picture",) if whites is None else ("picture", "image")
-    if not root.exists() or not any(source.kind in kinds for source in sources):
-        return sources
-    whites = whites or decoding.WhiteImages.near(root.absolute())
+def _calibrated(sources: list[Source], root: Path, whites: Any, *, is_given: bool) -> list[Source]:
+    """Choose each picture's white image, and leave the white images out of the inputs."""
     kept = []
     for source in sources:
-        if source.kind not in kinds:
-            kept.append(source)
-        elif source.path == root or not whites.holds(source.path.absolute()):
+        if source.path != root and whites.holds(source.path):
+            continue
+        if source.kind == "picture" or (source.kind == "image" and is_given):
             try:
-                kept.append(dataclasses.replace(source, calibration=whites.choose(source.path)))
+                source = dataclasses.replace(source, calibration=whites.choose(source.path))
             except InputError as error:
-                kept.append(dataclasses.replace(source, problem=error))
+                source = dataclasses.replace(source, problem=error)
+        kept.append(source)
     return kept
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .. import formats, terminal
+from ..formats.kinds import is_lytro
 
 
 @click.command()
@@ -20,5 +21,7 @@ def view(source: Path, output: Path, **reading: Any) -> None:
     from ..viewer import write_page
 
     terminal.refuse_overwriting(source, output)
-    write_page(formats.load_any(source, **reading), output, title=source.resolve().name)
+    scene = formats.load_any(source, **reading)
+    lytro_file = source if is_lytro(source) else None
+    write_page(scene, output, title=source.resolve().name, lytro_file=lytro_file)
     terminal.show(str(output))

@@ -42,7 +42,7 @@ def write_mat(field: LightField, path: Path, *, v73: bool = False) -> None:
     samples = np.empty((*field.shape[:4], field.shape[4] + 1), np.uint16, order="F")
     pack(field, samples)
     notes = np.frombuffer(picture_notes(field.metadata).encode(), np.uint8)[np.newaxis]
-    arrays = {"LF": samples, _NOTES: notes}
+    arrays: dict[str, np.ndarray] = {"LF": samples, _NOTES: notes}
     with atomic(path, named=False) as draft:
         if v73 or samples.nbytes > _LARGEST_V5:
             with created(draft, userblock_size=512) as file:

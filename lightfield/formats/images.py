@@ -96,7 +96,7 @@ def decode_image(data: bytes) -> StoredImage:
     samples = np.atleast_3d(_swap_red_and_blue(samples))
     is_srgb, tags = samples.dtype == np.uint8, _png_tags(data) if is_png else {}
     if header := _NETPBM_HEADER.match(data):
-        is_srgb, scale = True, np.iinfo(samples.dtype).max / int(header[1])
+        is_srgb, scale = True, (256**samples.itemsize - 1) / int(header[1])
         samples = np.atleast_3d(cv2.addWeighted(samples, scale, samples, 0, 0))
     is_srgb = is_srgb or "srgb" in tags or tags.get("gamma", 1) < 0.6
     return StoredImage(samples, is_srgb, {k: v for k, v in tags.items() if isinstance(v, str)})

@@ -70,7 +70,7 @@ def view_grid(folder: Path, shape: Sequence[int] | None = None) -> ViewGrid:
     """Place the pictures of `folder` in a grid, by the numbers in their names or a known shape."""
     files = _longest_series(path for path in pictures_in(folder) if "eslf" not in path.name.lower())
     if shape and len(files) == math.prod(shape):
-        return ViewGrid((shape[0], shape[1]), _placed(files, product(*map(range, shape))))
+        return ViewGrid((shape[0], shape[1]), _row_by_row(files, shape[1]))
     grid = _named_grid(folder, files)
     if shape and not grid.missing:
         raise InputError(f"it has {len(files)} of its {shape[0]} x {shape[1]} views.", folder)
@@ -96,7 +96,7 @@ def _named_grid(folder: Path, files: list[Path]) -> ViewGrid:
     # A running index differs in every name, whereas rows and columns repeat.
     repeating = [place for place in varying if len(set(numbers[place])) < len(files)]
     if len(repeating) >= 2:
-        return _grid(files, numbers, *repeating[-2:], unknown=varying)
+        return _grid(files, numbers, repeating[-2], repeating[-1], unknown=varying)
     digits = _DIGITS.findall(files[0].stem)
     for row, col in pairwise(range(len(digits))):
         alike = len(digits[row]) == len(digits[col]) <= 3 and {row, col} > set(varying)
@@ -172,8 +172,11 @@ def _gantry_grid(files: list[Path]) -> ViewGrid:
     rows = [[grid.files[r, c] for c in range(grid.shape[1])] for r in range(grid.shape[0])]
     rows_fall = y[rows[-1][0]] < y[rows[0][0]] and x[rows[0][0]] < x[rows[0][-1]]
     ordered = [path for row in rows for path in sorted(row, key=x.__getitem__)]
-    cells = product(*map(range, grid.shape))
-    return ViewGrid(grid.shape, _placed(ordered, cells), rows_fall=rows_fall)
+    return ViewGrid(grid.shape, _row_by_row(ordered, grid.shape[1]), rows_fall=rows_fall)
+
+
+def _row_by_row(files: list[Path], cols: int) -> dict[Cell, Path]:
+    return {divmod(index, cols): path for index, path in enumerate(files)}
 
 
 def _placed(files: list[Path], cells: Iterable[Cell]) -> dict[Cell, Path]:

@@ -14,10 +14,11 @@ const reach = views ? Math.max(...views.map((view) => Math.hypot(view.x, view.y)
 const margin = views ? 0.15 * (near - far) : 0;
 const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
+const DRAFT_VIEWS = 16; // Drawn while the picture moves, on a machine that cannot keep up.
 const START = { focus: planeAround(0.5, 0.5, 40), aperture: 1, x: 0, y: 0, overlay: 0 };
 const wanted = { ...START, sharp: false }; // Where the controls are.
 const shown = { ...START }; // What is on the screen, on its way there.
-let pictures, sharpPicture, lastFrame;
+let pictures, sharpPicture, lastFrame, isSlow;
 
 function fromBase64(text) {
   const letters = atob(text);
@@ -90,8 +91,8 @@ function viewParts() {
     .map((view, index) => ({
       picture: pictures[index],
       weight: view.weight * clamp(rim - distances[index] / data.step, 0, 1),
-      x: shown.focus * data.zoom * (view.x - shown.x),
-      y: shown.focus * data.zoom * (view.y - shown.y),
+      x: shown.focus * data.zoom * view.x,
+      y: shown.focus * data.zoom * view.y,
     }))
     .filter((part) => part.weight > 0);
 }
@@ -119,8 +120,10 @@ function drawOverlay() {
   display.drawImage(tint.canvas, 0, 0, width, height);
 }
 
-function draw() {
-  drawMean(display, views ? viewParts() : sliceParts());
+function draw(isDraft) {
+  const parts = views ? viewParts() : sliceParts();
+  const stride = isDraft ? Math.ceil(parts.length / DRAFT_VIEWS) : 1;
+  drawMean(display, parts.filter((_, index) => index % stride === 0));
   // The sharp picture has less noise than one view, but it is seen from the middle only.
   const centred = clamp(1 - 2 * Math.hypot(shown.x, shown.y), 0, 1);
   display.globalAlpha = centred * clamp(1 - shown.aperture * (views ? 2 * reach : 1), 0, 1);
@@ -138,7 +141,8 @@ function animate(now) {
     shown[key] = isThere ? goal[key] : goal[key] - rest;
     isMoving ||= !isThere;
   }
-  draw();
+  isSlow ||= now - lastFrame > 50;
+  draw(isMoving && isSlow);
   lastFrame = isMoving ? now : undefined;
   element("stage").ariaBusy = isMoving;
   if (isMoving) requestAnimationFrame(animate);

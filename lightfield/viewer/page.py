@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import cv2
 import jinja2
 import numpy as np
 
+from .. import all_in_focus, lytro
 from ..color import to_srgb8
 from ..compiled import in_bands
 from ..depth import estimate_disparity, sharpest_slice
@@ -16,7 +18,6 @@ from ..errors import InputError
 from ..field import FocalStack, LightField
 from ..files import PathLike, atomic
 from ..formats import image_uri
-from ..rendering import all_in_focus
 
 _PICTURE_BYTES = 11_500_000  # With the depth map and the sharp picture, under 15 MB.
 _MAX_VIEWS = 13
@@ -32,7 +33,13 @@ _FACTS = {
 }
 
 
-def write_page(scene: LightField | FocalStack, path: PathLike, *, title: str = "") -> None:
+def write_page(
+    scene: LightField | FocalStack,
+    path: PathLike,
+    *,
+    title: str = "",
+    lytro_file: PathLike | None = None,
+) -> None:
     """Write a viewer that needs no other file and no network, and is under 15 MB.
 
     Parameters
@@ -43,6 +50,8 @@ def write_page(scene: LightField | FocalStack, path: PathLike, *, title: str = "
         Ends in ``.html``.
     title : str
         The page's heading. The camera's serial number is left out of it, as of the whole page.
+    lytro_file : path, optional
+        The Lytro file that a stack came from. Its depth map is better than one from the slices.
     """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError("a page's name must end in .html.", path)
@@ -50,7 +59,7 @@ def write_page(scene: LightField | FocalStack, path: PathLike, *, title: str = "
     camera = camera if isinstance(camera, dict) else {}
     if camera.get("serial"):
         title = title.replace(str(camera["serial"]), "…")
-    data = _field_data(scene) if isinstance(scene, LightField) else _stack_data(scene)
+    data = _field_data(scene) if isinstance(scene, LightField) else _stack_data(scene, lytro_file)
     facts = [data.pop("summary"), *_camera_facts(camera)]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     page = environment.get_template("page.html").render(
@@ -84,16 +93,26 @@ def _field_data(field: LightField) -> dict[str, Any]:
     return data | {"summary": f"{rows} × {cols} views of {width} × {height}"}  # noqa: RUF001
 
 
-def _stack_data(stack: FocalStack) -> dict[str, Any]:
+def _stack_data(stack: FocalStack, lytro_file: PathLike | None) -> dict[str, Any]:
     """Return the slices from far to near, if that is known, and each pixel's sharpest one."""
     count, height, width = stack.images.shape[:3]
     if stack.disparities is not None and (np.diff(stack.disparities) < 0).any():
         order = np.argsort(stack.disparities)
         stack = FocalStack(stack.images[order], stack.disparities[order])
     data = _pictures(list(stack.images), all_in_focus(stack))
-    data |= _depth(sharpest_slice(stack), (0, max(count - 1, 1)))
+    data |= _depth(_slice_map(stack, lytro_file), (0, max(count - 1, 1)))
     data["ordered"] = stack.disparities is not None
     return data | {"summary": f"{count} slices of {width} × {height}"}  # noqa: RUF001
+
+
+def _slice_map(stack: FocalStack, lytro_file: PathLike | None) -> np.ndarray:
+    """Return the slice in which each place is sharp."""
+    if lytro_file and "lambdas" in stack.metadata:
+        with suppress(InputError):  # The map is missing, or in a form that is not documented.
+            planes = -np.array(stack.metadata["lambdas"])
+            coarse = np.interp(-lytro.read_depth(lytro_file), planes, np.arange(len(stack)))
+            return cv2.resize(coarse, stack.images.shape[2:0:-1])
+    return sharpest_slice(stack)
 
 
 def _pictures(images: Sequence[np.ndarray], sharp: np.ndarray) -> dict[str, Any]:
