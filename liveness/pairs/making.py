@@ -112,7 +112,7 @@ def _from_stack(stack: lf.FocalStack, face: Face, rule: Rule) -> DefocusPair:
         raise lf.InputError("a pair needs a stack of two slices or more; this has one.")
     depth = measure_depth(stack, face)
     planes, nose, ear = depth.sweep.planes, depth.evidence.head.nose, depth.evidence.ear
-    nearer = depth.nearer or np.copysign(1, nose - ear)
+    nearer = 1 if stack.disparities is not None or nose >= ear else -1
     gap = float(nearer * (nose - ear) * EYE_DISTANCE / sweep.EYE_DISTANCE)
     first = int(np.abs(planes - nose).argmin())
     if rule == "offset":

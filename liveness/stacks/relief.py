@@ -7,17 +7,19 @@ import numpy as np
 import lightfield as lf
 
 from ..face import Face
+from ..head import EYES_MM
 from ..relief import Relief, fit_relief
-from .depth import measure_depth
+from .depth import StackDepth, measure_depth
 
 _LEAST_SWEEP = 0.15
 """How far the focus must pass the face on either side, as blur."""
+_MOST_SCATTER_MM = 15.0
 _ONE_SIDED = "the focus does not pass through the face; add slices in front of it and behind it"
 _UNORDERED = (
     "a head or a hollow face, since nothing tells near slices from far ones; "
     "include some background, or give the slices' disparities"
 )
-_NOT_A_HEAD = "the nose stands out, but the face is not round like a head; check the slices"
+_NOT_A_HEAD = "the nose stands out, but the rest is not shaped like a head; face the camera"
 _FAINT = "too little change of focus over the face; move closer, open the aperture or add light"
 
 
@@ -32,12 +34,34 @@ def measure_relief(stack: lf.FocalStack, face: Face) -> Relief:
     if min(-planes[0], planes[-1]) < _LEAST_SWEEP:
         return Relief(0.0, np.inf, doubt=_ONE_SIDED)
 
-    roundness, nearer = measured.evidence.head.roundness, measured.nearer
-    unit = np.copysign(measured.per_millimetre, nearer or roundness)
-    depth, weight = measured.evidence.on_face
-    relief = replace(fit_relief(depth[None] / unit, weight[None] * unit**2, face), advice=_FAINT)
-    if relief.verdict == "live" and roundness / unit < relief.amplitude / 2:
+    # First as a head, whichever way that means; the surroundings are asked only if it is one.
+    roundness = measured.evidence.head.roundness
+    nearer = 1 if stack.disparities is not None or roundness >= 0 else -1
+    relief = _fit(measured, nearer)
+    if relief.verdict != "live":
+        return relief
+    if measured.nearer == -nearer:
+        return _fit(measured, -nearer)
+    if not _is_head_like(measured, nearer, relief.amplitude):
         return replace(relief, doubt=_NOT_A_HEAD)
-    if relief.verdict == "live" and not nearer:
-        return replace(relief, doubt=_UNORDERED)
-    return relief
+    return relief if measured.nearer else replace(relief, doubt=_UNORDERED)
+
+
+def _fit(measured: StackDepth, nearer: int) -> Relief:
+    depth, weight = measured.evidence.on_face
+    unit = nearer * measured.per_millimetre
+    relief = fit_relief(depth[None] / unit, weight[None] * unit**2, measured.evidence.face)
+    return replace(relief, advice=_FAINT)
+
+
+def _is_head_like(measured: StackDepth, nearer: int, amplitude: float) -> bool:
+    """Whether the face is as round as its nose implies, faces the camera, and fits a head.
+
+    Steep or ragged depth is beyond the linear model, and can leave a false nose.
+    """
+    head, millimetre = measured.evidence.head, measured.per_millimetre
+    return bool(
+        nearer * head.roundness >= amplitude / 2 * millimetre
+        and np.hypot(*head.slope) <= EYES_MM * millimetre  # 45 degrees
+        and head.scatter <= _MOST_SCATTER_MM * millimetre
+    )

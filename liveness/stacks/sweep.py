@@ -6,7 +6,7 @@ slice at plane ``t`` blurs a point at plane ``d`` by ``|t - d|``, whatever the c
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -36,8 +36,10 @@ class Sweep:
         Their indices in the stack.
     crops : float32 ndarray of shape (n, SIZE, SIZE)
         Grey, registered and aligned by the eyes.
+    matrix : ndarray of shape (3, 3)
+        From the pixels of a crop to those of the slice in which the face is sharpest.
     motions : ndarray of shape (n, 3, 3)
-        From the pixels of the slice in which the face is sharpest to those of each slice.
+        From the pixels of that slice to those of each slice.
     transfer : ndarray of shape (n, len(RINGS))
         The face's contrast at each frequency, relative to the sharpest slice.
     planes : ndarray of shape (n,)
@@ -48,6 +50,7 @@ class Sweep:
 
     slices: np.ndarray
     crops: np.ndarray
+    matrix: np.ndarray
     motions: np.ndarray
     transfer: np.ndarray
     planes: np.ndarray
@@ -71,16 +74,36 @@ def follow_focus(stack: lf.FocalStack, face: Face) -> Sweep:
     for index in np.flatnonzero((motions != np.eye(3)).any(axis=(1, 2))):
         crops[index] = grey_crop(stack.images[order[index]], matrix @ motions[index], SIZE)
 
-    transfer = _transfer(crops, sharpest)
-    variance = np.array([_blur_variance(row) for row in transfer])
+    power = _cross_power(crops, sharpest)
+    transfer = power / power[sharpest]
+    variance = np.array([_blur_variance(row, power[sharpest]) for row in transfer])
     keep = slice(None) if known else _one_pass(variance)
     return Sweep(
         order[keep],
         crops[keep],
+        matrix,
         (matrix @ motions @ np.linalg.inv(matrix))[keep],
         transfer[keep],
         _planes(variance[keep], positions[order][keep]),
         _inside(matrix, stack.images.shape[2:0:-1]),
+    )
+
+
+def zoom_out(sweep: Sweep, stack: lf.FocalStack) -> Sweep:
+    """Return the same sweep in crops that show twice the width, so that all blur is halved."""
+    corner = -(SIZE - 1) / 2
+    matrix = sweep.matrix @ [[2, 0, corner], [0, 2, corner], [0, 0, 1]]
+    crops = [
+        grey_crop(stack.images[index], motion @ matrix, SIZE)
+        for index, motion in zip(sweep.slices, sweep.motions, strict=True)
+    ]
+    return replace(
+        sweep,
+        crops=np.array(crops),
+        matrix=matrix,
+        transfer=np.array([np.interp(RINGS / 2, RINGS, row) for row in sweep.transfer]),
+        planes=sweep.planes / 2,
+        inside=_inside(matrix, stack.images.shape[2:0:-1]),
     )
 
 
@@ -98,7 +121,7 @@ def frequencies(size: int) -> np.ndarray:
 
 def _inside(matrix: np.ndarray, limits: tuple[int, ...]) -> np.ndarray:
     rows, cols = np.ogrid[:SIZE, :SIZE]
-    margin = 2 + 4 * np.hypot(*matrix[:2, 0])
+    margin = 2 + 6 * np.hypot(*matrix[:2, 0])
     x, y = (
         np.abs(a * cols + b * rows + c - (limit - 1) / 2) < limit / 2 - margin
         for (a, b, c), limit in zip(matrix[:2], limits, strict=True)
@@ -114,30 +137,26 @@ def _window() -> np.ndarray:
 
 
 def _sharpness(crop: np.ndarray) -> float:
-    """Return the ratio of fine to coarse contrast, which brightness does not change."""
-    fine = cv2.pyrDown(crop[_INNER])
-    energy = [
-        np.square(cv2.Laplacian(level, -1)[4:-4, 6:-6]).mean()
-        for level in (fine, cv2.pyrDown(cv2.pyrDown(fine)))
-    ]
-    return float(energy[0] / (energy[1] + 1e-20))
+    """Return the share of a face's contrast that is fine, which brightness does not change."""
+    face = cv2.pyrDown(crop[_INNER])
+    return float(cv2.Laplacian(face, -1)[4:-4, 6:-6].var() / (face[4:-4, 6:-6].var() + 1e-20))
 
 
-def _transfer(crops: np.ndarray, reference: int) -> np.ndarray:
+def _cross_power(crops: np.ndarray, reference: int) -> np.ndarray:
+    """Return what each crop shares with one of them at `RINGS`; noise adds nothing to that."""
     ring = np.rint(frequencies(128) / RINGS[0]).astype(int).ravel()
     # The Laplacian flattens the spectrum, so that strong low frequencies do not leak upwards.
     spectra = [cv2.dct(cv2.Laplacian(crop[_INNER], -1) * _window()).ravel() for crop in crops]
     shared = np.array([np.bincount(ring, spectrum * spectra[reference]) for spectrum in spectra])
-    shared = shared[:, 1 : len(RINGS) + 1] + 1e-20
-    return shared / shared[reference]
+    return shared[:, 1 : len(RINGS) + 1] + 1e-20
 
 
-def _blur_variance(transfer: np.ndarray) -> float:
+def _blur_variance(transfer: np.ndarray, power: np.ndarray) -> float:
     """Fit a Gaussian of any gain to the low frequencies that a slice has kept."""
     relative = np.maximum(transfer / max(transfer[0], 1e-3), 0.02)
     kept = slice(max(int(np.cumprod(relative[:10] > 0.4).sum()), 2))
-    slope = np.polyfit(RINGS[kept] ** 2, np.log(relative[kept]), 1)[0]
-    return -slope / (2 * np.pi**2)
+    weight = np.sqrt(power / power.max() + 1e-3)[kept]
+    return -np.polyfit(RINGS[kept] ** 2, np.log(relative[kept]), 1, w=weight)[0] / (2 * np.pi**2)
 
 
 def _one_pass(variance: np.ndarray) -> slice:

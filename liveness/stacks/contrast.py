@@ -1,0 +1,95 @@
+"""Depth from focus, far finer than the step between slices.
+
+A slice at plane ``t`` blurs a point at plane ``d`` with variance ``(t - d)^2``. Against the face
+as a whole, that point so changes by ``-t d`` times the picture's Laplacian. The change is odd in
+``t``, while texture, compression and interpolation act alike on both sides of the focus.
+"""
+
+import cv2
+import numpy as np
+
+from .sweep import RINGS, SIZE, Sweep, frequencies
+
+_BAND = 0.06, 0.26
+"""The frequencies that count, in cycles a pixel."""
+_REACH = 1.7
+"""The largest blur, in radians of a wave's phase, under which any aperture is like a Gaussian."""
+_NOISE_AREA = 10.0
+"""Over how many pixels the noise in that band is correlated."""
+
+
+def weigh_focus(sweep: Sweep, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the least-squares moment and energy of each pixel's plane.
+
+    `middle` marks where the crop shows the face.
+    """
+    spectra = np.stack([cv2.dct(crop) for crop in sweep.crops])
+    change, response = (_combine(spectra, weights) for weights in _slice_weights(sweep))
+    floor = (1e-6 * np.abs(sweep.crops[:, SIZE // 2]).mean()) ** 2 + 1e-30
+    if (used := middle & sweep.inside).any():
+        change -= _lens_faults(_unexplained(change, response, 6), response, used)
+    # Noise is whatever a local depth cannot explain, so it holds compression and moire too.
+    noise = _smooth(_unexplained(change, response, 3) ** 2, 4) + floor
+    weighted = response * sweep.inside / (_NOISE_AREA * noise)
+    return change * weighted, response * weighted
+
+
+def _slice_weights(sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
+    """Return filters for the odd change, and for the change that a unit of depth would make.
+
+    Each slice counts at the frequencies that its blur has left, so any steps will do.
+    """
+    wave, planes, transfer = 2 * np.pi * RINGS, sweep.planes[:, None], sweep.transfer
+    # Errors cancel between the two sides, so go no farther on one than the other allows.
+    third_nearest = np.sort(np.abs(sweep.planes))[:3].max()
+    both_sides = max(min(-planes.min(), planes.max()), third_nearest, 0.1)
+    reach = np.minimum(_REACH / wave, 1.2 * both_sides)
+    trust = np.exp(-((planes / reach) ** 6)) * transfer
+    mean = trust / ((trust * transfer).sum(axis=0) + 1e-6)
+    # These weights cancel whatever the whole face does from slice to slice: gain, and any blur.
+    odd = trust * (planes - (mean * transfer * planes).sum(axis=0))
+    passed = np.exp(-((RINGS / _BAND[1]) ** 4)) * (1 - np.exp(-((RINGS / _BAND[0]) ** 4)))
+    odd *= passed / (np.linalg.norm(odd, axis=0) + 0.02)
+    return odd, mean * wave**2 * (odd * transfer * planes).sum(axis=0)
+
+
+def _lens_faults(misfit: np.ndarray, response: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Return the part of `misfit` that is one filter all over the face, such as astigmatism.
+
+    Left in, it would give upright edges another depth than level ones: a nose, on a print.
+    """
+    scales = response, _smooth(response, 1.5), _smooth(response, 3.5)
+    orders = (1, 0), (0, 1), (2, 0), (0, 2), (1, 1)
+    faults = np.array(
+        [*scales[1:], *(cv2.Sobel(s, -1, *order) for s in scales for order in orders)]
+    )
+    noise = np.sqrt(_smooth(misfit**2, 4)[used], dtype=float)
+    weight = 1 / (noise + np.median(noise) + 1e-30)
+    own = response[used] * weight
+    as_depth = faults[:, used] @ (own * weight) / (own @ own + 1e-30)
+    faults -= as_depth.astype(np.float32)[:, None, None] * response
+    design = faults[:, used] * weight
+    fit = np.linalg.lstsq(design @ design.T, design @ (misfit[used] * weight))[0]
+    return np.tensordot(fit.astype(np.float32), faults, 1)
+
+
+def _unexplained(change: np.ndarray, response: np.ndarray, sigma: float) -> np.ndarray:
+    """Return what is left of the change after a depth that is smooth over `sigma` pixels."""
+    depth = _smooth(change * response, sigma) / (_smooth(response**2, sigma) + 1e-30)
+    return change - depth * response
+
+
+def _combine(spectra: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the sum of the slices, each filtered by its own weights at `RINGS`."""
+    fine = np.linspace(0, 0.75, 769)
+    index = np.rint(frequencies(SIZE) / fine[1]).astype(np.intp)
+    total = np.zeros((SIZE, SIZE), np.float32)
+    for spectrum, row in zip(spectra, weights, strict=True):
+        if np.abs(row).max() > 1e-6:
+            gains = np.interp(fine, np.r_[0, RINGS], np.r_[0, row], right=0)
+            total += spectrum * gains.astype(np.float32)[index]
+    return cv2.idct(total)
+
+
+def _smooth(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma)
