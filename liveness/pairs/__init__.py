@@ -1,5 +1,6 @@
 """Two pictures of a face, focused on its nose and on its ears (Kim, Ban and Lee 2015)."""
 
+from .export import Request, write_pairs
 from .making import RULES, PairSource, Rule, defocus_pair, full_frames
 from .pair import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair
 
@@ -10,7 +11,9 @@ __all__ = [
     "SIZE",
     "DefocusPair",
     "PairSource",
+    "Request",
     "Rule",
     "defocus_pair",
     "full_frames",
+    "write_pairs",
 ]

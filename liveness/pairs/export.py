@@ -1,0 +1,82 @@
+"""The batch task that writes the pairs of one input as pictures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import lightfield as lf
+
+from ..face import Box, Face, Point
+from ..finding import Source, face_in_box, find_faces
+from .making import PairSource, Rule, defocus_pair, full_frames
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which faces of an input to make pairs of: the marked one, else the largest or every one."""
+
+    box: Box | None = None
+    eyes: tuple[Point, Point] | None = None
+    ear_path: Path | None = None
+    """If given, the input is a photograph focused on the nose, and this one is on the ears."""
+    every_face: bool = False
+
+    def faces(self, picture: Source) -> list[Face]:
+        """Return the faces that are asked for."""
+        if self.eyes:
+            return [Face.from_eyes(*self.eyes)]
+        if self.box:
+            return [face_in_box(picture, self.box)]
+        found = find_faces(picture)
+        return found if self.every_face else sorted(found, key=lambda face: face.box[2])[-1:]
+
+
+def write_pairs(
+    source: lf.batch.Source,
+    stem: Path,
+    *,
+    requests: Mapping[Path, Sequence[Request]],
+    aperture: float = 1.0,
+    rule: Rule = "sharpest",
+    frames: bool = False,
+) -> list[dict[str, Any]]:
+    """Write ``<stem>-face1-nose.png``, ``-ear.png`` and so on, and describe each pair.
+
+    Each record holds the number of its ``request``, the ``nose`` and ``ear`` files relative to the
+    output folder, and the ``columns`` to add to a manifest.
+    """
+    asked = requests[source.path]
+    picture: Any = lf.formats.read_image(source.path) if asked[0].ear_path else source.load()
+    records: list[dict[str, Any]] = []
+    for number, request in enumerate(asked):
+        shown: PairSource = picture
+        if request.ear_path:
+            shown = picture, lf.formats.read_image(request.ear_path)
+        for face in request.faces(picture):
+            pair = defocus_pair(shown, face, aperture=aperture, rule=rule)
+            name = f"-face{len(records) + 1}"
+            files = {}
+            for focus, image in (("nose", pair.nose), ("ear", pair.ear)):
+                # Sixteen bits: the two images may differ by less than a step of eight.
+                lf.formats.write_image(f"{stem}{name}-{focus}.png", image, bits=16)
+                files[focus] = f"{source.name.as_posix()}{name}-{focus}.png"
+            if frames:
+                for focus, image in zip(
+                    files, full_frames(shown, pair, aperture=aperture), strict=True
+                ):
+                    lf.formats.write_image(f"{stem}{name}-{focus}-frame.png", image)
+            nose_slice, ear_slice = pair.slices or (None, None)
+            measured = {
+                "nose_disparity": pair.nose_disparity,
+                "ear_disparity": pair.ear_disparity,
+                "nose_slice": nose_slice,
+                "ear_slice": ear_slice,
+                "gap": pair.gap,
+                "face_x": face.box[0],
+                "face_y": face.box[1],
+                "face_size": face.box[2],
+            }
+            columns = {key: round(value, 4) for key, value in measured.items() if value is not None}
+            records.append({"request": number, **files, "columns": columns})
+    return records
