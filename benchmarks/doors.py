@@ -130,7 +130,9 @@ class Inputs:
             for index in range(count):
                 live, nose = index % 2, index % 40
                 pair = {"kind": "pair", "ear_path": files[nose + live]}
-                rows.append(Row(files[nose], ("spoof", "live")[live], f"p{nose // 2}", **pair))
+                link = self.folder / f"pairs/{count}-{index}.png"
+                os.link(files[nose], link)
+                rows.append(Row(link, ("spoof", "live")[live], f"p{nose // 2}", **pair))
             write_manifest(path, rows)
 
         return self.made(f"manifest-{count}.csv", write)
@@ -311,7 +313,7 @@ def main():
                             report(door, group, inputs, options.repeats)
                         except Exception as error:
                             failures += 1
-                            print(f"{size} {door.name} failed: {error!r}", file=sys.stderr)
+                            print(f"{size} {door.name} failed: {error!r:.500}", file=sys.stderr)
     return min(failures, 1)
 
 

@@ -91,9 +91,8 @@ def _handle(task: Task, output: Path | None, settings: dict[str, Any], source: S
 def _produce(task: Task, output: Path, settings: dict[str, Any], source: Source) -> Outcome:
     record = Record(output, settings.get("command", ""), source.name)
     origin = {"path": str(source.path.resolve()), "mark": fingerprint(source.path)}
-    identity = getattr(source.calibration, "identity", None)
     marks = [fingerprint(path, strict=True) for path in (source.path, *_sidecars(source.path))]
-    recipe = json.loads(to_json([marks, identity, source.stack, settings]))
+    recipe = json.loads(to_json([marks, source.white_image, source.stack, settings]))
     if record.entries.get("recipe") == recipe and record.is_whole():
         return Outcome(source, "skipped", record.entries["result"])
     before = record.entries.get("origin", origin)
@@ -132,10 +131,11 @@ def _on_cluster(
     handle: Callable[[Source], Outcome], sources: Sequence[Source], address: str
 ) -> Iterator[Outcome]:
     try:
-        from distributed import Client
+        from distributed import Client, comm
     except ImportError:
         raise InputError("a cluster needs: pip install 'lightfield-liveness[cluster]'") from None
     try:
+        comm.normalize_address(address)  # A client with a malformed address hangs at exit.
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address} ({error}).") from None

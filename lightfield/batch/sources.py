@@ -1,6 +1,7 @@
 """Finding the inputs of a batch, and a distinct output name for each."""
 
 import dataclasses
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -32,10 +33,15 @@ class Source:
     """What `formats.kind_of` says, where it was asked."""
     stack: bool = False
     """Whether a folder holds slices."""
-    calibration: Any = None
+    calibration: "decoding.Choice | None" = None
     """The white image chosen for a camera's picture."""
     problem: InputError | None = None
     """Why it is bound to fail, where that is known already."""
+
+    @property
+    def white_image(self) -> str:
+        """A text that changes when the chosen white image does."""
+        return self.calibration.identity if self.calibration else ""
 
     def load(self, **options: Any) -> "LightField | FocalStack":
         """Open the input. The options are those of `formats.load_any`."""
@@ -97,6 +103,10 @@ def _search(
     entries = list(_walk(root, stack, seen))
     for wanted in kinds:
         if chosen := [source(path, kind) for path, kind in entries if kind in wanted]:
+            left = [path for path, kind in entries if kind in {"field", "stack"}.difference(wanted)]
+            if left:
+                message = "%s: left out %d already decoded or rendered, such as %s."
+                logging.getLogger(__name__).info(message, root, len(left), left[0].name)
             return chosen
     if any(kind == "image" and path.parent == root for path, kind in entries):
         return [source(root, None)]  # Its reader says what is wrong with the pictures' names.

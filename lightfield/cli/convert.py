@@ -22,12 +22,13 @@ def convert(
     """Write a light field or a focal stack in another format.
 
     DST ends in .h5 (lossless), .mat (LFToolbox), .npy or .png (ESLF); with no suffix it is a
-    new folder of pictures. With --thumbnail or --lenslet it is any picture file.
+    new folder of pictures. With --thumbnail or --lenslet it is any picture file; .jpg alone
+    gives the thumbnail.
     """
     if thumbnail + lenslet + bool(format) > 1:
         raise click.UsageError("Give only one of --thumbnail, --lenslet and --format.")
     terminal.refuse_overwriting(source, target)
-    if thumbnail:
+    if thumbnail or (target.suffix.lower() in (".jpg", ".jpeg") and not lenslet):
         formats.export_thumbnail(source, target, **reading)
     elif lenslet:
         formats.export_lenslet(source, target, calibration=reading["calibration"])

@@ -45,6 +45,7 @@ def decode(
     others = ["image", "field"] if calibration else ["field", "stack", "image"]
     kinds = [{"picture", "empty"}, *({kind} for kind in others)]
     sources = batch.find_sources(paths, calibration=calibration, exclude=output, kinds=kinds)
+    sources.sort(key=lambda source: source.white_image)  # So that each is loaded once.
     settings = {"command": f"decode {options['format']}", **options}
     task = partial(_decode, **options)
     outcomes = batch.run(

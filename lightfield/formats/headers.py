@@ -30,7 +30,7 @@ def peek_npy(path: Path) -> np.ndarray:
     """Return the array of a NumPy file, mapped but not read."""
     with reading(path, "a NumPy array of numbers"):
         array = np.lib.format.open_memmap(path, mode="r")
-        if array.ndim < 3:
+        if array.ndim < 3 or (array.ndim == 3 and array.shape[2] <= 4):
             raise NoScene(f"its array has shape {array.shape}: neither views nor slices.")
         check_size(array.shape)
         return array

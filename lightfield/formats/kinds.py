@@ -23,7 +23,8 @@ def kind_of(path: Path, *, stack: bool = False) -> str | None:
     """
     suffix = path.suffix.lower()
     if path.is_dir():
-        return _folder_kind(path, stack)
+        with reading(path, "a folder of pictures"):
+            return _folder_kind(path, stack)
     if suffix in IMAGE_SUFFIXES:
         return "field" if is_marked_eslf(path) else "image"
     if suffix in VIDEO_SUFFIXES:

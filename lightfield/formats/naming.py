@@ -18,9 +18,8 @@ SUFFIXES |= dict.fromkeys(("views", "hci", "stanford", "pleno"), "")
 NOTES = "lightfield.json"
 """The file in which a folder of views or slices keeps what its pictures cannot."""
 
-_DIGITS = re.compile(r"\d+")
-# A dash after a letter or digit is a separator, not a sign.
-_NUMBER = re.compile(r"((?:(?<![^_ =])-)?\d+(?:\.\d+)?)")
+_INTEGER = re.compile(r"(?:(?<![^_ =])-)?\d+")  # After a letter or digit, a dash is no sign.
+_NUMBER = re.compile(rf"({_INTEGER.pattern}(?:\.\d+)?)")
 _GANTRY = re.compile(r"out_(\d+)_(\d+)_(-?[\d.]*\d)_(-?[\d.]*\d)_?", re.IGNORECASE)
 _STACK_HINT = "If the folder holds focal slices, pass --stack or call load_stack."
 
@@ -89,7 +88,7 @@ def _named_grid(folder: Path, files: list[Path]) -> ViewGrid:
         raise InputError("it holds no series of numbered pictures.", folder)
     if all(_GANTRY.fullmatch(path.stem) for path in files):
         return _gantry_grid(files)
-    numbers = list(zip(*(map(int, _DIGITS.findall(path.stem)) for path in files), strict=True))
+    numbers = list(zip(*(map(int, _INTEGER.findall(path.stem)) for path in files), strict=False))
     varying = [place for place, values in enumerate(numbers) if len(set(values)) > 1]
     if not varying:
         raise InputError(f"{files[0].name} and {files[1].name} name the same view.", folder)
@@ -97,7 +96,7 @@ def _named_grid(folder: Path, files: list[Path]) -> ViewGrid:
     repeating = [place for place in varying if len(set(numbers[place])) < len(files)]
     if len(repeating) >= 2:
         return _grid(files, numbers, repeating[-2], repeating[-1], unknown=varying)
-    digits = _DIGITS.findall(files[0].stem)
+    digits = _INTEGER.findall(files[0].stem)[: len(numbers)]
     for row, col in pairwise(range(len(digits))):
         alike = len(digits[row]) == len(digits[col]) <= 3 and {row, col} > set(varying)
         if alike and max(int(digits[row]), int(digits[col])) <= 1 and len(files) < 25:
@@ -198,7 +197,7 @@ def _span(values: Sequence[int]) -> range:
 def _renamed(path: Path, changes: dict[int, int | None]) -> str:
     """Return the name of `path` with some of its numbers replaced; None stands for any."""
     name = path.stem
-    for place, match in reversed(list(enumerate(_DIGITS.finditer(name)))):
+    for place, match in reversed(list(enumerate(_INTEGER.finditer(name)))):
         if place in changes:
             text = "*" if changes[place] is None else str(changes[place]).zfill(len(match[0]))
             name = name[: match.start()] + text + name[match.end() :]

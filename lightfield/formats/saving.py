@@ -20,7 +20,7 @@ def save(field: LightField | FocalStack, path: PathLike, *, format: str | None =
     path : path
         ``.h5`` is lossless. ``.npy`` keeps the samples alone. ``.mat`` (LFToolbox), ``.png``
         (ESLF) and a folder (no suffix) hold 16 bits, clipped to 0..1. A file of this name is
-        replaced; a folder must be new or empty.
+        replaced; a folder must be new, empty, or just as an earlier call left it.
     format : str, optional
         Overrides the suffix: "h5", "npy", "mat", "mat73", "eslf", or a folder in the style
         "views", "hci", "stanford" or "pleno". A stack can be "h5", "npy" or "views".

@@ -92,8 +92,9 @@ def write_views(field: LightField, folder: Path, *, style: str = "views") -> Non
 def write_folder(
     folder: Path, names: Sequence[str], images: np.ndarray, texts: dict[str, str], *, bits: int
 ) -> None:
-    """Write pictures and text files as a new folder."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """Write pictures and text files as a folder. It may replace an earlier one of the same form."""
+    present = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    if folder.is_file() or present not in (set(), {*names, *texts}):
         raise InputError("it exists and is not an empty folder; choose another name.", folder)
     with atomic(folder, named=False) as draft:
 
@@ -107,6 +108,8 @@ def write_folder(
         in_bands(write, len(names))
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8")
+        for name in sorted(present, key=NOTES.__eq__):  # While the notes remain, gaps show.
+            (folder / name).unlink()
 
 
 def _ten_bit_ppm(image: np.ndarray) -> bytes:

@@ -155,6 +155,13 @@ def test_memory_does_not_grow_with_the_inputs(tmp_path):
     assert peak < 3 * 8e6
 
 
+def test_a_malformed_address_is_refused(tmp_path):
+    pytest.importorskip("distributed")
+
+    with pytest.raises(lf.InputError, match="no Dask scheduler"):
+        statuses(inputs(tmp_path, a="x"), None, scheduler="nonsense://")
+
+
 def test_a_cluster_finishes_though_a_worker_is_killed(tmp_path):
     pytest.importorskip("distributed")
     sources = inputs(tmp_path, a="x", b="stall", c="y", d="bad")

@@ -42,6 +42,13 @@ def test_a_folder_in_use_is_left_alone(tmp_path, field):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
+def test_an_earlier_folder_is_replaced(tmp_path, field):
+    lf.save(field, tmp_path / "a")
+    lf.save(field.to_grey(), tmp_path / "a")
+
+    assert lf.load(tmp_path / "a").shape[4] == 1
+
+
 def test_an_unknown_suffix_lists_the_formats(tmp_path, field):
     with pytest.raises(lf.InputError, match=r"\.h5, \.mat"):
         lf.save(field, tmp_path / "a.xyz")

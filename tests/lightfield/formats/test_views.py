@@ -22,6 +22,7 @@ NAMES = {
     "counted from one": lambda r, c, i: f"IMG_0001_{i + 1}.PNG",
     "padded": lambda r, c, i: f"2067_{r + 1:02}_{c + 1:02}.png",
     "unpadded": lambda r, c, i: f"view {r + 1}_{c + 1}.png",
+    "signed": lambda r, c, i: f"v_{r - 5}_{c - 5}.png",
     "dashes": lambda r, c, i: f"v-{r}-{c}.tif",
     "running index": lambda r, c, i: f"IMG_0001_{r * 11 + snake(r, c):03}_{r:02}_{c:02}.png",
     "gantry": lambda r, c, i: f"out_{r:02}_{c:02}_{r * 9.5 - 30}_{c * 9.25 - 40}_.png",
