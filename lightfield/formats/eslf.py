@@ -87,17 +87,23 @@ def _period(picture: np.ndarray) -> int | None:
     green = picture[..., min(1, picture.shape[2] - 1)]
     scores = np.minimum(_periodicity(green, sizes), _periodicity(green.T, sizes))
     # Multiples of the period explain as much as it does. A period of 2 is a Bayer pattern.
-    best = sizes[int(np.argmax(scores >= 0.9 * scores.max()))]
-    return best if scores.max() > _LEAST_PERIODICITY and best > 2 else None
+    periods = [
+        sizes[np.argmax(shares >= 0.9 * shares.max())]
+        for shares in scores
+        if shares.max() > _LEAST_PERIODICITY
+    ]
+    return max(periods) if max(periods, default=0) > 2 else None
 
 
 def _periodicity(picture: np.ndarray, sizes: list[int]) -> np.ndarray:
-    """Return the share of the variation in steps along the rows that each period explains."""
+    """Return how much of the steps along the rows each period explains: unsigned, then signed."""
     lines = picture[:: 37 if len(picture) > 2048 else 1].astype(np.float32)  # No tile has 37.
-    steps = np.abs(np.diff(lines, axis=1)).mean(axis=0)
+    steps = np.diff(lines, axis=1)
+    profiles = np.array([np.abs(steps).mean(axis=0), steps.mean(axis=0)])
     shares = []
     for size in sizes:
-        folded = steps[: 1 - size].reshape(-1, size)
-        folded = folded / (folded.mean(axis=1, keepdims=True) + 1e-9)
-        shares.append(1 - (folded.var(axis=0, ddof=1).mean() + 1e-9) / (folded.var() + 1e-9))
-    return np.array(shares)
+        folded = profiles[:, : 1 - size].reshape(2, -1, size)
+        folded = folded / (folded[0].mean(axis=1, keepdims=True) + 1e-9)
+        unexplained = folded.var(axis=1, ddof=1).mean(axis=1)
+        shares.append(1 - (unexplained + 1e-9) / (folded.var(axis=(1, 2)) + 1e-9))
+    return np.transpose(shares)

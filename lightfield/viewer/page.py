@@ -20,8 +20,8 @@ from ..files import PathLike, atomic
 from ..formats import image_uri
 
 _PICTURE_BYTES = 11_500_000  # With the depth map and the sharp picture, under 15 MB.
-_MAX_VIEWS = 13
-_MAX_PIXELS = 45_000_000  # Of all pictures together: what a phone's browser can hold.
+_MAX_VIEWS = 15
+_MAX_PIXELS = 50_000_000  # Of all pictures together: what a phone's browser can hold.
 _MAX_SIDE = 1600
 _DEPTH_SIDE = 640
 _QUALITIES = (92, 85, 75, 65)

@@ -42,6 +42,15 @@ def test_parallax_shows_the_tile_size(tmp_path, tile, shape):
     np.testing.assert_allclose(lf.load(tmp_path / "a.png").views, views, atol=1e-4)
 
 
+def test_vignetting_shows_the_tile_size(tmp_path):
+    shade = np.sin(np.pi * (np.arange(14) + 0.5) / 14) ** 2  # Its steps repeat every 7 pixels.
+    views = textured_plane(0, views=(14, 14), shape=(30, 45), channels=3).views
+    views = views * np.outer(shade, shade)[..., None, None, None]
+    write(tmp_path / "a.png", (views * 65535).astype(np.uint16))
+
+    assert lf.load(tmp_path / "a.png").shape == views.shape
+
+
 def test_an_ambiguous_tile_size_is_asked_for(tmp_path):
     path = tmp_path / "a.eslf.png"
     write(path, np.random.default_rng(0).integers(255, size=(14, 14, 15, 30, 3), dtype=np.uint8))
