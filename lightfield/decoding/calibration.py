@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from ..compiled import read_only
 from ..errors import InputError
 from ..lytro import Capture, RawImage
 from .fitting import fit_grid
@@ -26,7 +27,8 @@ def planes(raw: RawImage) -> list[np.ndarray]:
     ]:
         raise InputError(f"the mosaic's shape, {mosaic.shape}, is not the stated one.", raw.path)
     return [
-        np.require(plane, np.uint16, "CW") for plane in np.moveaxis(np.atleast_3d(mosaic), 2, 0)
+        read_only(np.require(plane, np.uint16, "C"))
+        for plane in np.moveaxis(np.atleast_3d(mosaic), 2, 0)
     ]
 
 
@@ -171,4 +173,4 @@ def _flat(mosaic: np.ndarray, black: np.ndarray, bayer: str | None, grid: Lensle
     )
     brightest, colors = parts[parts.sum(axis=1).argmax()], cell_colors(bayer).ravel()
     peak = np.bincount(colors, brightest) / np.bincount(colors)
-    return Flat(mosaic, black, peak[colors].reshape(2, 2))
+    return Flat(read_only(mosaic), black, peak[colors].reshape(2, 2))

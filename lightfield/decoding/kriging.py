@@ -7,6 +7,7 @@ or turns colour or texture into it.
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +16,39 @@ from .levels import cell_colors
 
 # Covariance of the light under one lens, as (variance, length in view steps) of Gaussian terms.
 _BRIGHTNESS = ((0.02, 1.0), (0.3, 2.2), (1.0, 5.0))
-_COLOR_SHARE = 0.03  # Of that variance, belonging to each colour alone.
-_NOISE = 0.01  # Variance of a pixel at the lens centre.
 _RIM = 0.15  # Pixels this close to the rim see the next lens too, and are left out.
-_CROSSTALK, _CROSSTALK_REACH = 0.3, 0.5  # Added variance at the rim, and its reach in pixels.
+_CROSSTALK, _CROSSTALK_REACH = 20.0, 0.5  # Added noise at the rim, and its reach in pixels.
 _PHASES_PER_PITCH = 56
 _LANES = 64  # Output vectors are padded to a multiple of this, for the vector units.
 
 # Covariance of a view between lenses, with lengths in pitches, and the taps on three rows.
-_VIEW = ((0.02, 0.45), (0.3, 0.9), (1.0, 2.0))
+_VIEW = ((0.1, 0.45), (0.3, 0.9), (1.0, 2.0))
 _TAPS = (5, 6, 5)
+
+
+class Prior(NamedTuple):
+    """What a picture is expected to be like, in units of the variance under one lens."""
+
+    noise: float
+    """Variance of a pixel at the lens centre."""
+    color: float
+    """The share of the variance that each colour has alone."""
+
+
+_SMOOTH = Prior(0.02, 0.02)
+_SHARP = [Prior(noise, color) for noise in (0.004, 0.0008) for color in (0.02, 0.3)]
+_LENS_ADVANTAGE = 1.2  # By which a sharp prior must beat the smooth one on a lens,
+_PICTURE_ADVANTAGE = 1.15  # and on the whole picture for that to be tried.
+_CHECKED_PIXELS = 48
+
+
+class LensMap(NamedTuple):
+    """What the pixels of a lens are multiplied by."""
+
+    views: np.ndarray
+    """Demosaics and samples: ``(pixels, views * channels)``."""
+    checks: np.ndarray
+    """Gives the errors of predicting some pixels, each from all the others."""
 
 
 @dataclass(frozen=True)
@@ -60,37 +84,68 @@ class Aperture:
         return 3 if self.bayer else 1
 
 
-@functools.lru_cache(maxsize=300)
-def lens_matrix(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pixels ``(n, 2)`` of a lens and their matrix ``(n, views, channels)``.
+def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return a lens's pixels ``(n, 2)`` and their offsets from its centre.
 
-    It demosaics and samples in one step, from this lens alone. `phase` counts the places of the
-    lens centre row by row through a cell of the colour filter; pixels are relative to that cell.
+    `phase` counts the places of the lens centre row by row through a cell of the colour filter;
+    pixels are relative to that cell.
     """
     center = np.array(divmod(phase, aperture.phases * aperture.period)[::-1]) / aperture.phases
     reach = int(aperture.radius) + 3
     pixels = np.indices((2 * reach, 2 * reach)).reshape(2, -1).T[:, ::-1] - reach + 1
-    radii = np.linalg.norm(pixels - center, axis=1)
-    pixels, radii = pixels[radii < aperture.radius], radii[radii < aperture.radius]
-    light = np.interp(
-        radii, np.linspace(0, aperture.pitch / 2, len(aperture.falloff)), aperture.falloff
-    )
-    noise = _NOISE / light**1.5
-    noise += _CROSSTALK * np.exp(-(((aperture.pitch / 2 - radii) / _CROSSTALK_REACH) ** 2))
+    pixels = pixels[np.linalg.norm(pixels - center, axis=1) < aperture.radius]
+    return pixels, pixels - center
 
-    points = (pixels - center) / aperture.view_step
+
+@functools.lru_cache(maxsize=300)
+def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
+    """Return the matrices of the lenses that have one phase."""
+    points, colors, solved = _lens_system(aperture, prior, phase)
     targets = np.array(aperture.offsets) / aperture.view_step
-    colors = np.eye(aperture.channels)[
-        cell_colors(aperture.bayer)[pixels[:, 1] & 1, pixels[:, 0] & 1]
+    towards = _covariance(_BRIGHTNESS, points, targets)[..., None]
+    towards = (towards * (1 + prior.color * colors[:, None])).reshape(len(points), -1)
+    wanted = np.vstack([towards, np.kron(_ramps(targets).T, np.eye(aperture.channels))])
+    central = np.argsort(np.linalg.norm(points, axis=1))[: int(0.7 * len(points))]
+    checked = central[np.linspace(0, len(central) - 1, _CHECKED_PIXELS).astype(int)]
+    checks = solved[:, checked] / solved.diagonal()[checked]
+    return LensMap((solved @ wanted).astype("f4"), checks.astype("f4"))
+
+
+def useful_priors(aperture: Aperture, phase: int, samples: np.ndarray) -> list[Prior]:
+    """Return the smooth prior and, if some of these lenses have detail for it, a sharp one."""
+    smooth = _misfit(lens_map(aperture, _SMOOTH, phase), samples)
+    errors = [
+        np.minimum(
+            smooth, _LENS_ADVANTAGE * _misfit(lens_map(aperture, prior, phase), samples)
+        ).sum()
+        for prior in _SHARP
     ]
-    among = _covariance(_BRIGHTNESS, points, points) * (1 + _COLOR_SHARE * colors @ colors.T)
-    towards = _covariance(_BRIGHTNESS, points, targets)[..., None] * (
-        1 + _COLOR_SHARE * colors[:, None]
-    )
+    worthwhile = min(errors) * _PICTURE_ADVANTAGE < smooth.sum()
+    return [_SMOOTH, _SHARP[np.argmin(errors)]] if worthwhile else [_SMOOTH]
+
+
+def has_detail(smooth: LensMap, sharp: LensMap, samples: np.ndarray) -> np.ndarray:
+    """Tell which lenses ``(n, pixels)`` the sharp prior predicts better."""
+    return _LENS_ADVANTAGE * _misfit(sharp, samples) < _misfit(smooth, samples)
+
+
+def _misfit(lens: LensMap, samples: np.ndarray) -> np.ndarray:
+    errors = samples @ lens.checks
+    return np.vecdot(errors, errors)
+
+
+def _lens_system(aperture: Aperture, prior: Prior, phase: int) -> tuple[np.ndarray, ...]:
+    """Return a lens's pixels in view steps, their colours one-hot, and their solved system."""
+    pixels, offsets = lens_pixels(aperture, phase)
+    radii, rim = np.linalg.norm(offsets, axis=1), aperture.pitch / 2
+    light = np.interp(radii, np.linspace(0, rim, len(aperture.falloff)), aperture.falloff)
+    noise = light**-1.5 + _CROSSTALK * np.exp(-(((rim - radii) / _CROSSTALK_REACH) ** 2))
+    points = offsets / aperture.view_step
+    channel = cell_colors(aperture.bayer)[pixels[:, 1] & 1, pixels[:, 0] & 1]
+    colors = np.eye(aperture.channels)[channel]
+    among = _covariance(_BRIGHTNESS, points, points) * (1 + prior.color * colors @ colors.T)
     ramps = (_ramps(points)[:, :, None] * colors[:, None]).reshape(len(points), -1)
-    target_ramps = np.kron(_ramps(targets), np.eye(aperture.channels))
-    matrix = _krige(among + np.diag(noise), towards.reshape(len(points), -1), ramps, target_ramps)
-    return pixels, matrix.reshape(towards.shape)
+    return points, colors, _solved(among + np.diag(prior.noise * noise), ramps)
 
 
 def padded_size(aperture: Aperture) -> int:
@@ -111,9 +166,9 @@ def square_taps(layout: ViewLayout, row: int) -> tuple[np.ndarray, np.ndarray]:
     heights = (rows - 1) * layout.grid.row_spacing / layout.grid.pitch
     points = np.stack(np.broadcast_arrays(lenses + staggers - layout.columns[:, None], heights), -1)
     target = np.zeros((len(points), 1, 2))
-    among, towards = _covariance(_VIEW, points, points), _covariance(_VIEW, points, target)
-    weights = _krige(among, towards, _ramps(points), _ramps(target))
-    return lenses + rows * layout.lenses.shape[1], weights[..., 0]
+    wanted = np.concatenate([_covariance(_VIEW, points, target), _ramps(target).mT], axis=1)
+    weights = _solved(_covariance(_VIEW, points, points), _ramps(points)) @ wanted
+    return lenses + rows * layout.lenses.shape[1], weights[..., 0].astype(np.float32)
 
 
 def _covariance(terms: tuple, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -125,12 +180,8 @@ def _ramps(points: np.ndarray) -> np.ndarray:
     return np.concatenate([np.ones_like(points[..., :1]), points], axis=-1)
 
 
-def _krige(
-    among: np.ndarray, towards: np.ndarray, ramps: np.ndarray, target_ramps: np.ndarray
-) -> np.ndarray:
-    """Return float32 weights ``(..., points, targets)``."""
+def _solved(among: np.ndarray, ramps: np.ndarray) -> np.ndarray:
+    """Return the matrix from a target's covariances and ramps to the weight of each point."""
     # The small diagonal keeps lenses with too few pixels of one colour solvable.
     slack = np.broadcast_to(-1e-9 * np.eye(ramps.shape[-1]), (ramps.mT @ ramps).shape)
-    system = np.block([[among, ramps], [ramps.mT, slack]])
-    wanted = np.concatenate([towards, target_ramps.mT], axis=-2)
-    return (np.linalg.inv(system)[..., : among.shape[-1], :] @ wanted).astype(np.float32)
+    return np.linalg.inv(np.block([[among, ramps], [ramps.mT, slack]]))[..., : among.shape[-1], :]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner_kernel
 from ..lytro import Capture
 
 _MAX_GAIN = 20.0  # That dividing by the white image may apply.
@@ -104,7 +104,7 @@ class Exposure:
         return light[top - first : bottom - first]
 
 
-@kernel
+@inner_kernel
 def _divide(counts: np.ndarray, flat: np.ndarray, levels: np.ndarray, out: np.ndarray) -> None:
     one = np.float32(1)
     for y in range(len(counts)):

@@ -5,20 +5,19 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from ..color import to_srgb8
-from ..compiled import in_bands, kernel
+from ..compiled import in_bands, inner_kernel, kernel, read_only
 from ..errors import InputError
 from ..field import LightField
 from ..files import PathLike
 from ..lytro import Capture, RawImage, write_raw
 from .calibration import Calibration
 from .grid import LensletGrid, ViewLayout
-from .levels import cell, cell_colors
+from .levels import cell_colors
 from .models import MODELS, documents
 
 _MID_GREY = 0.18
@@ -125,7 +124,7 @@ class SimulatedCamera:
         )
         capture = Capture.parse(metadata, private)
         light = np.zeros(self.grid.shape, np.float32)
-        samples = np.require(views, np.float32, "CW")
+        samples = read_only(views)
         colors = cell_colors(capture.bayer)
         for parity in (0, 1):  # Neighbouring rows of lenses light the same pixels.
             rows = np.arange(parity, self.shape[0] + 2, 2)
@@ -240,7 +239,7 @@ def _project(
                     light[np.uint64(y), np.uint64(x)] += profile[ring] * (top + lower * (low - top))
 
 
-@kernel
+@inner_kernel
 def _digitize(
     start: int,
     stop: int,

@@ -7,19 +7,34 @@ correction are a few large matrix products. One more pass resamples the lenses t
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ..compiled import in_bands, kernel
+from ..compiled import in_bands, inner_kernel
 from .grid import ViewLayout
-from .kriging import Aperture, lens_matrix, padded_size, square_taps
+from .kriging import (
+    Aperture,
+    LensMap,
+    Prior,
+    has_detail,
+    lens_map,
+    lens_pixels,
+    useful_priors,
+    padded_size,
+    square_taps,
+)
 
 _BAND_BYTES = 24 << 20
+_SAMPLED_ROWS = 24  # Of lenses, from which the priors are chosen.
 _BLOCK = 64  # View pixels that are resampled together before they are dealt out to the views.
 
 Turn = Callable[[np.ndarray], np.ndarray]
+"""Flips and transposes the first two axes of an array."""
+Light = Callable[[int, int], np.ndarray]
+"""Gives the rows of a float32 mosaic from one row up to another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +47,8 @@ class Slicer:
     """For each lens of the layout, the flat index of the colour cell that holds its centre."""
     phases: np.ndarray
     """For each lens, the place of its centre in that cell."""
+    pixels: dict[int, np.ndarray]
+    """For each phase in use, a lens's pixels as flat offsets from its cell."""
     taps: tuple[np.ndarray, np.ndarray]
     """`square_taps` for even and odd rows."""
 
@@ -43,85 +60,111 @@ class Slicer:
         outside = ~grid.covers(centers, margin)
         centers[outside] = grid.nearest(centers[outside], margin)
         places = aperture.phases * aperture.period
-        cells, phases = np.divmod(np.rint(centers * aperture.phases).astype(np.int32), places)
+        cells, within = np.divmod(np.rint(centers * aperture.phases).astype(np.int32), places)
+        phases = (within[..., 1] * places + within[..., 0]).astype(np.int16)
+        used = np.flatnonzero(np.bincount(phases.ravel())).tolist()
+        flat = np.array([1, grid.shape[1]])
         even, odd = square_taps(layout, 0), square_taps(layout, 1)
         return cls(
             layout,
             aperture,
             (cells[..., 1] * grid.shape[1] + cells[..., 0]) * aperture.period,
-            (phases[..., 1] * places + phases[..., 0]).astype(np.int16),
+            phases,
+            {phase: (lens_pixels(aperture, phase)[0] @ flat).astype(np.int32) for phase in used},
             (np.array([even[0], odd[0]], np.int32), np.array([even[1], odd[1]])),
         )
 
-    def views(
-        self, light: Callable[[int, int], np.ndarray], color: np.ndarray, turn: Turn
-    ) -> np.ndarray:
-        """Return ``(view, row, col, channel)`` from a source of the mosaic's rows.
-
-        `color` multiplies each pixel's channels; `turn` flips and transposes the first two axes
-        of an array as the views should be.
-        """
+    def views(self, light: Light, color: np.ndarray, turn: Turn) -> np.ndarray:
+        """Return ``(view, row, col, channel)``, with each pixel multiplied by the matrix `color`."""
         rows, cols = self.layout.shape
-        places = turn(np.empty((rows, cols), bool)).shape
-        out = np.empty((len(self.aperture.offsets), *places, self.aperture.channels), np.float32)
-        landing = np.empty(rows * cols, np.int32)
-        landing[turn(np.arange(rows * cols).reshape(rows, cols)).ravel()] = np.arange(rows * cols)
-        used = np.flatnonzero(np.bincount(self.phases.ravel())).tolist()
-        matrices: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-
-        def prepare(start: int, stop: int) -> None:
-            matrices.update({phase: self._matrix(phase, color) for phase in used[start:stop]})
-
+        upright = turn(np.arange(rows * cols, dtype=np.int32).reshape(rows, cols))
+        out = np.empty((len(self.aperture.offsets), upright.size, len(color)), np.float32)
+        landing = np.empty(upright.size, np.int32)
+        landing[upright.ravel()] = np.arange(upright.size)
         row_bytes = 4 * padded_size(self.aperture) * self.phases.shape[1]
         bands = 2 * -(-rows * row_bytes // (2 * _BAND_BYTES))
         edges = np.unique(np.linspace(0, rows, bands + 1).astype(int))
 
-        def fill(start: int, stop: int) -> None:
-            for top, bottom in pairwise(edges[start : stop + 1]):
-                vectors, slots = self._lens_views(light, matrices, slice(top, bottom + 2))
-                order = turn(np.arange((bottom - top) * cols).reshape(-1, cols)).ravel()
-                row, col = np.divmod(order, cols)
-                lenses, weights = (part[(row + top) & 1, col] for part in self.taps)
-                sources = slots[lenses + row[:, None] * self.phases.shape[1]]
-                targets = landing[order + top * cols]
-                _resample(vectors, sources, weights, targets, out.reshape(len(out), -1, len(color)))
+        def fill(top: int, bottom: int) -> None:
+            vectors, slots = self._lens_views(light, maps, slice(top, bottom + 2))
+            order = turn(np.arange((bottom - top) * cols).reshape(-1, cols)).ravel()
+            row, col = np.divmod(order, cols)
+            lenses, weights = (part[(row + top) & 1, col] for part in self.taps)
+            sources = slots[lenses + row[:, None] * self.phases.shape[1]]
+            block = _aligned(_BLOCK, vectors.shape[1] + 16)  # The spare line avoids cache aliasing.
+            _resample(vectors, sources, weights, landing[order + top * cols], block, out)
 
         with _libraries().limit(limits=1, user_api="blas"):
-            in_bands(prepare, len(used))
-            in_bands(fill, len(edges) - 1)
-        return out
+            keys = list(product(self._priors(light), self.pixels))
+            mixed = _each(lambda key: self._mixed(*key, color), keys)
+            maps = {phase: mixed[k :: len(self.pixels)] for k, phase in enumerate(self.pixels)}
+            _each(lambda band: fill(*band), list(pairwise(edges)))
+        return out.reshape(len(out), *upright.shape, -1)
 
-    def _matrix(self, phase: int, color: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return a lens's pixels as flat offsets, and its matrix with the colours mixed in."""
-        pixels, matrix = lens_matrix(self.aperture, phase)
-        mixed = np.zeros((len(pixels), padded_size(self.aperture)), np.float32)
-        product = matrix.reshape(-1, len(color)) @ color.T.astype(np.float32, order="C")
-        mixed[:, : matrix[0].size] = product.reshape(len(pixels), -1)
-        return (pixels @ (1, self.layout.grid.shape[1])).astype(np.int32), mixed
+    def _priors(self, light: Light) -> list[Prior]:
+        """Choose the priors on lenses of the commonest phase, in rows all over the picture."""
+        phase = int(np.bincount(self.phases.ravel()).argmax())
+        rows = np.flatnonzero((self.phases == phase).any(axis=1))
 
-    def _lens_views(
-        self, light: Callable[[int, int], np.ndarray], matrices: dict, rows: slice
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the views of the lenses in some rows, sorted by phase, and each lens's slot."""
+        def sample(row: int) -> np.ndarray:
+            pixels, starts = self._around(light, self.cells[row, self.phases[row] == phase])
+            return pixels[starts[:, None] + self.pixels[phase]]
+
+        samples = _each(sample, rows[:: -(-len(rows) // _SAMPLED_ROWS)].tolist())
+        return useful_priors(self.aperture, phase, np.concatenate(samples))
+
+    def _mixed(self, prior: Prior, phase: int, color: np.ndarray) -> LensMap:
+        """Return a lens's map with the colours mixed in, padded for the vector units."""
+        views, checks = lens_map(self.aperture, prior, phase)
+        mixed = views.reshape(-1, len(color)) @ color.T.astype(np.float32, order="C")
+        padded = np.zeros((len(views), padded_size(self.aperture)), np.float32)
+        padded[:, : views.shape[1]] = mixed.reshape(views.shape)
+        return LensMap(padded, checks)
+
+    def _around(self, light: Light, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the flat rows of the mosaic that some lenses cover, and their cells in those."""
         height, width = self.layout.grid.shape
-        cells, phases = self.cells[rows].ravel(), self.phases[rows].ravel()
         reach = int(self.aperture.radius) + 3
         top = max(int(cells.min()) // width - reach, 0)
-        pixels = light(top, min(int(cells.max()) // width + reach + 1, height)).ravel()
+        bottom = min(int(cells.max()) // width + reach + 1, height)
+        return light(top, bottom).ravel(), cells - top * width
 
+    def _lens_views(
+        self, light: Light, maps: dict[int, list[LensMap]], rows: slice
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the views of the lenses in some rows, sorted by phase, and each lens's slot."""
+        phases = self.phases[rows].ravel()
         order = np.argsort(phases, kind="stable")
-        starts = cells[order] - top * width
+        pixels, starts = self._around(light, self.cells[rows].ravel()[order])
         vectors = _aligned(len(order), padded_size(self.aperture))
-        edges = np.concatenate([[0], np.bincount(phases).cumsum()]).tolist()
-        for phase, (start, stop) in enumerate(pairwise(edges)):
-            if start < stop:
-                offsets, matrix = matrices[phase]
-                samples = np.empty((stop - start, len(offsets)), np.float32)
-                _gather(pixels, starts[start:stop], offsets, samples)
-                np.matmul(samples, matrix, out=vectors[start:stop])
+        for phase, (start, stop) in enumerate(pairwise([0, *np.bincount(phases).cumsum()])):
+            if start == stop:
+                continue
+            samples = np.empty((stop - start, len(self.pixels[phase])), np.float32)
+            _gather(pixels, starts[start:stop], self.pixels[phase], samples)
+            smooth, *sharp = maps[phase]
+            if sharp:  # Lenses with detail move to the end, and get the sharp matrix.
+                detailed = has_detail(smooth, sharp[0], samples)
+                order[start:stop] = order[start:stop][np.argsort(detailed, kind="stable")]
+                np.matmul(
+                    samples[detailed], sharp[0].views, out=vectors[stop - detailed.sum() : stop]
+                )
+                samples = samples[~detailed]
+            np.matmul(samples, smooth.views, out=vectors[start : start + len(samples)])
         slots = np.empty(len(order), np.int32)
         slots[order] = np.arange(len(order))
         return vectors, slots
+
+
+def _each(function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    """Map a function over items, on threads."""
+    results: list[Any] = [None] * len(items)
+
+    def run(start: int, stop: int) -> None:
+        results[start:stop] = [function(item) for item in items[start:stop]]
+
+    in_bands(run, len(items))
+    return results
 
 
 @functools.cache
@@ -136,7 +179,7 @@ def _aligned(rows: int, cols: int) -> np.ndarray:
     return memory[start : start + rows * cols].reshape(rows, cols)
 
 
-@kernel
+@inner_kernel
 def _gather(pixels: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     for lens in range(len(starts)):
         start, row = starts[lens], out[lens]
@@ -144,36 +187,36 @@ def _gather(pixels: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np
             row[k] = pixels[np.uint32(start + offsets[k])]
 
 
-@kernel
+@inner_kernel
 def _resample(
     vectors: np.ndarray,
     sources: np.ndarray,
     weights: np.ndarray,
     targets: np.ndarray,
+    block: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Set ``out[:, targets[p]]`` to the weighted sum of the vectors ``sources[p]``."""
+    """Set ``out[:, targets[p]]`` to the weighted sum of the vectors ``sources[p]``, or to 0."""
     size, zero = vectors.shape[1], np.float32(0)
-    block = np.empty((_BLOCK, size + 16), np.float32)  # The spare columns avoid cache aliasing.
-    for first in range(0, len(targets), _BLOCK):
-        places = targets[first : first + _BLOCK]
+    for first in range(0, len(targets), len(block)):
+        places = targets[first : first + len(block)]
         for p in range(len(places)):
             total, s, w = block[p], sources[first + p], weights[first + p]
-            for k in range(size):
-                total[k] = zero
             for t in range(0, len(s), 4):
                 a, b, c, d = vectors[s[t]], vectors[s[t + 1]], vectors[s[t + 2]], vectors[s[t + 3]]
                 wa, wb, wc, wd = w[t], w[t + 1], w[t + 2], w[t + 3]
+                floor = zero if t + 4 == len(s) else np.float32(-np.inf)
                 for k in range(size):
-                    total[k] += wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
-            for k in range(size):
-                total[k] = total[k] if total[k] > zero else zero
+                    value = (
+                        (total[k] if t else zero) + wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
+                    )
+                    total[k] = value if value > floor else floor
         for v in range(len(out)):
-            view = out[v].reshape(-1)
+            view = out[v]
             if out.shape[2] == 1:
                 for p in range(len(places)):
-                    view[np.uint32(places[p])] = block[p, v]
+                    view[np.uint32(places[p]), 0] = block[p, v]
             else:
                 for p in range(len(places)):
                     for channel in range(3):
-                        view[np.uint32(3 * places[p] + channel)] = block[p, 3 * v + channel]
+                        view[np.uint32(places[p]), channel] = block[p, 3 * v + channel]

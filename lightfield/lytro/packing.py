@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import in_bands, kernel
+from ..compiled import in_bands, inner_kernel
 
 _GROUP = 4  # Pixels that fill a whole number of bytes in either packing.
 
@@ -36,7 +36,7 @@ def pack(counts: np.ndarray, bits: int) -> bytes:
     return np.stack(columns, axis=1, dtype=np.uint8, casting="unsafe").tobytes()
 
 
-@kernel
+@inner_kernel
 def _unpack(start: int, stop: int, data: np.ndarray, bits: int, counts: np.ndarray) -> None:
     packed, out = data[start * bits // 2 :], counts[4 * start :]
     if bits == 12:
