@@ -1,8 +1,8 @@
 from .defocus import DefocusClassifier
 from .detection import detect
+from .detector import LFHoGDetector
 from .face import Face
 from .finding import find_faces
-from .lfhog import LFHoGDetector
 from .pairs import DefocusPair, defocus_pair
 
 __all__ = [

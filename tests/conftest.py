@@ -1,7 +1,11 @@
+import contextlib
 import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from liveness.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +22,12 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LIGHTFIELD_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """What ``liveness demo`` writes when it is run with no options."""
+    folder = tmp_path_factory.mktemp("demo")
+    with contextlib.chdir(folder):
+        assert CliRunner().invoke(main, ["demo"], catch_exceptions=False).exit_code == 0
+    return folder / "liveness-demo"

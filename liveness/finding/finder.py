@@ -14,11 +14,12 @@ from .picture import Source, search_picture
 
 FLAT = Layout(theta_bins=1)
 """LFHoG with dz left out, since a window has no nose plane until a face is found in it."""
-STAGES = (20, 26, 32, 32)
+STAGES = (20, 27, 36, 42)
 """The eye distance in the 64 px crop of each stage of the landmark regressor."""
 CHECK = 23
 """The same for the crop that confirms a face."""
-SMALLEST_FACE = 44
+SMALLEST_FACE = 48
+_SURE = 2.0  # Log odds.
 _PIXELS_PER_PROPOSAL = 4000
 
 
@@ -43,8 +44,8 @@ class FaceFinder:
         faces = self.align(picture, faces)
         odds = self.check(picture, faces)
         boxes = np.reshape([face.box for face in faces], (-1, 4))
-        kept = suppress(boxes, odds, 0.45, limit=int((odds > 0).sum()), of_smaller=True)
-        found = [faces[i] for i in kept if odds[i] > 0 and _in_view(faces[i], picture.shape)]
+        kept = suppress(boxes, odds, 0.45, limit=len(faces), of_smaller=True)
+        found = [faces[i] for i in kept if odds[i] > _SURE and _in_view(faces[i], picture.shape)]
         return sorted(found, key=lambda face: face.box[0])
 
     def propose(self, picture: np.ndarray, scale_step: float = 0.7, stride: int = 4) -> list[Face]:

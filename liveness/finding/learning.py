@@ -43,13 +43,13 @@ def _learn_window(examples: Sequence[Example], rng: np.random.Generator) -> np.n
     others = [
         _window(picture, face)
         for picture, known in examples
-        for face in _background([_anywhere(picture, rng) for _ in range(3)], known)
+        for face in _background([_anywhere(picture, rng) for _ in range(2)], known)
     ]
-    for share in (examples[::4], examples[1::2], ()):
+    for share in (examples[::6], examples[1::3], ()):
         _log.info("Scan: %d faces against %d other windows", len(faces), len(others))
         svm = LinearSVC(C=0.02, dual=True, tol=0.1, random_state=0)
         svm.fit(np.array(faces + others), [1] * len(faces) + [0] * len(others))
-        window = np.column_stack([svm.coef_, svm.intercept_ + 0.9]).astype(np.float32)
+        window = np.column_stack([svm.coef_, svm.intercept_ + 1.05]).astype(np.float32)
         finder = FaceFinder(window, *[np.empty(0)] * 3)
         for picture, known in share:
             others += [_window(picture, f) for f in _background(finder.propose(picture), known)[:6]]
@@ -59,7 +59,7 @@ def _learn_window(examples: Sequence[Example], rng: np.random.Generator) -> np.n
 def _learn_stages(examples: Sequence[Example], rng: np.random.Generator) -> np.ndarray:
     """Fit each stage by ridge regression, from errors a little larger than it will meet."""
     stages = []
-    for zoom, spread in zip(STAGES, (1.0, 0.5, 0.25, 0.14), strict=True):
+    for zoom, spread in zip(STAGES, (1.0, 0.5, 0.25, 0.16), strict=True):
         features, targets = [], []
         for picture, known in examples:
             truths = known * 6
@@ -81,9 +81,9 @@ def _learn_check(
     """Fit the network on aligned faces, and on background that the regressor made look like one."""
     features, labels = [], []
     for picture, known in examples:
-        faces = [_jittered(face, rng, 0.035, 0.04, 0.04) for face in known * 5]
-        others = _background(finder.propose(picture), known, 0.45)[:25]
-        others += [_anywhere(picture, rng) for _ in range(4)]
+        faces = [_jittered(face, rng, 0.035, 0.04, 0.04) for face in known * 7]
+        others = _background(finder.propose(picture), known, 0.45)[:30]
+        others += [_anywhere(picture, rng) for _ in range(3)]
         others = finder.align(picture, others, STAGES[:2])
         others[::2] = finder.align(picture, others[::2], STAGES)
         others = _background(others, known, 0.4)
@@ -93,7 +93,7 @@ def _learn_check(
     samples = np.concatenate(features)
     mean = samples.mean(axis=0)
     samples -= mean
-    network = MLPClassifier([96], alpha=0.02, batch_size=256, max_iter=10, random_state=0)
+    network = MLPClassifier([96], alpha=0.02, batch_size=256, max_iter=14, random_state=0)
     network.fit(samples, labels)
     (first, second), (first_bias, second_bias) = network.coefs_, network.intercepts_
     return replace(
@@ -125,7 +125,7 @@ def _jittered(
 
 
 def _anywhere(picture: np.ndarray, rng: np.random.Generator) -> Face:
-    side = np.exp(rng.uniform(np.log(56), np.log(min(picture.shape))))
+    side = np.exp(rng.uniform(np.log(40), np.log(max(min(picture.shape), 40))))
     y, x = rng.uniform(0, np.array(picture.shape)) - side / 2
     return Face.from_box((x, y, side, side))
 

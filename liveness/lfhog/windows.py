@@ -15,6 +15,7 @@ from .descriptor import Layout, describe, gradients
 Variant = Literal["parallax", "symmetric", "published", "none"]
 _REFERENCE_SPREAD = 20 / 3  # The mean squared view offset along one side of a 9 x 9 grid.
 _RELIEF_MM = 20.0
+_DEPTH_UNIT_MM = 80.0
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class DepthGradient:
     """How dz is made from the nose plane ``n``, with ``E`` the refocused picture.
 
     ``"published"`` is Eq. 2, ``E(n) - E(n - step)``. ``"symmetric"`` is ``gain * (E(n + step) -
-    E(n - step))``, which cancels the Laplacian that a print has too. ``"parallax"`` is each
-    edge's strength times its depth behind the nose, so that theta is a depth whatever the edge
-    looks like. ``"none"`` is plain HOG.
+    E(n - step))``, which cancels the Laplacian that a print has too. ``"parallax"`` is `gain`
+    times each edge's strength times its depth from the nose in units of 80 mm, so that theta is a
+    depth whatever the edge looks like. ``"none"`` is plain HOG.
     """
 
     variant: Variant = "parallax"
@@ -71,8 +72,9 @@ def face_window(
     image, moment, energy = (_crop(face, map, origin, window) for map in maps)
     gradient = gradients(perceptual(image, 2 * float(image.mean())))
     unit = _RELIEF_MM * parallax.per_millimetre
-    # Where an edge is too weak to give its depth, dz shrinks to nothing.
-    gradient[2] = np.hypot(*gradient[:2]) * moment * unit / (np.abs(energy) * unit**2 + 0.5)
+    # Where an edge is too weak to give its depth, the depth shrinks to nothing.
+    depth = _RELIEF_MM * moment * unit / (np.abs(energy) * unit**2 + 0.5)
+    gradient[2] = dz.gain * np.hypot(*gradient[:2]) * depth / _DEPTH_UNIT_MM
     return gradient[:, 1:-1, 1:-1]
 
 

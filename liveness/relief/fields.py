@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from .fit import Relief, cell_sums, fit_relief
@@ -16,12 +17,15 @@ def field_relief(parallax: Parallax) -> Relief:
     if not parallax.has_depth:
         return Relief(0.0, np.inf, doubt="too little parallax: all views are the same picture")
     gradient, face, unit = parallax.gradient, parallax.face, parallax.per_millimetre
-    moment, energy = np.split(
-        cell_sums(np.vstack([gradient * parallax.change, gradient**2]), parallax.x, parallax.y), 2
-    )
+    bends = [-cv2.Laplacian(own, -1) for own in gradient]
+    maps = np.vstack([gradient * own for own in (parallax.change, gradient, bends)])
+    moment, energy, detail = np.split(cell_sums(maps, parallax.x, parallax.y), 3)
     depth = moment / np.maximum(energy, 1e-30) / unit
     weight = energy * unit**2 / parallax.noise_area
-    relief = fit_relief(depth, weight, face)
+    # Noise, aliasing and demosaicing do not move with the scene, so fine detail shows less than
+    # its true disparity. Eyes are finer than cheeks: unless allowed for, that looks like relief.
+    fineness = detail / np.maximum(energy, 1e-30)
+    relief = fit_relief(depth, weight, face, nuisance=fineness)
     if relief.verdict == "live" and _axes_disagree(parallax, depth, weight):
         doubt = "rows and columns of views disagree about depth; check the order of the views"
         return replace(relief, doubt=doubt)

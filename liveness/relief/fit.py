@@ -15,11 +15,14 @@ X, Y = np.meshgrid(np.linspace(-0.9, 0.9, 19), np.linspace(-0.7, 1.6, 24))
 """The face coordinates of the cells."""
 ON_FACE = (np.abs(X / 0.92) ** 2.5 + np.abs((Y - 0.4) / 1.22) ** 2.5) < 1
 
-LIVE_SIGMAS = 4.0
+LIVE_SIGMAS = 3.3
 """How many standard errors above zero the relief of a live face must be."""
-LEAST_RELIEF = 0.35
+LEAST_RELIEF = 0.25
 """The flattest live face, against the mean head."""
 _MISFIT_MM = 2.5  # How far a real face is from the fitted one in a cell, however clean the data.
+_LEAST_MISFIT = (
+    0.3  # Residuals can make the variance smaller than the weights say, but only so far.
+)
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,8 @@ class Relief:
             return "undecided"
         if self.margin >= 0:
             return "live"
-        flat = self.amplitude < min(LEAST_RELIEF, 0.85 - 3 * self.error)
-        return "spoof" if flat and self.error < 0.5 else "undecided"
+        flat = self.amplitude < min(LEAST_RELIEF, 0.7 - 3 * self.error)
+        return "spoof" if flat and self.error < 0.3 else "undecided"
 
     @property
     def reason(self) -> str:
@@ -92,12 +95,14 @@ def head_template(face: Face) -> np.ndarray:
     return EYES_MM * cv2.remap(depth, *np.float32([cols, rows]), cv2.INTER_LINEAR).astype(float)
 
 
-def fit_relief(depth: np.ndarray, weight: np.ndarray, face: Face) -> Relief:
+def fit_relief(
+    depth: np.ndarray, weight: np.ndarray, face: Face, *, nuisance: np.ndarray | None = None
+) -> Relief:
     """Fit ``depth = sheet + amplitude * head`` and say how sure the amplitude is.
 
     The sheet is a quadric plus one crease or tight roll: of all those, the one that leaves the
     least evidence for a head. The error comes from the residuals, allowing for their correlation
-    between neighbouring cells, and is never less than the weights imply.
+    between neighbouring cells.
 
     Parameters
     ----------
@@ -105,51 +110,58 @@ def fit_relief(depth: np.ndarray, weight: np.ndarray, face: Face) -> Relief:
         Independent measurements per cell, in millimetres towards the camera.
     weight : ndarray of the same shape
         One over the variance of each; zero where there is none.
+    nuisance : ndarray of the same shape, optional
+        A pattern that the measurements may hold any multiple of without its being depth.
     """
     used = ON_FACE & (weight > 0)
-    cells = np.nonzero(used)[1:]
-    if len(np.unique(np.ravel_multi_index(cells, X.shape))) < ON_FACE.sum() / 2:
+    if used.any(axis=0).sum() < ON_FACE.sum() / 2:
         return Relief(0.0, np.inf)
+    cells = np.nonzero(used)[1:]
     x, y, measured, head = X[cells], Y[cells] - 0.4, depth[used], head_template(face)[cells]
-    quadric = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
-    design = np.column_stack([quadric, head])
+    extra = [] if nuisance is None else [nuisance[used]]
+    smooth = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y, *extra])
+    root = _robust_weights(np.column_stack([smooth, head]), measured, weight[used])
 
-    root = prior = 1 / np.sqrt(1 / weight[used] + _MISFIT_MM**2)
-    for _ in range(4):  # Huber's weights: glints and glasses are not on the skin.
-        fit = np.linalg.lstsq(design * root[:, None], measured * root)[0]
-        misfit = np.abs(measured - design @ fit) * prior
-        limit = max(2.5 * np.median(misfit), 1)
-        root = prior * np.sqrt(limit / np.maximum(misfit, limit))
-
-    basis = np.linalg.qr(quadric * root[:, None])[0]
+    # Take the smooth surface out of everything, and then each crease in turn.
+    basis = np.linalg.qr(smooth * root[:, None])[0]
     columns = np.column_stack([measured, head, _creases()[cells]]) * root[:, None]
     columns -= basis @ (basis.T @ columns)
     creases = columns[:, 2:] / (np.linalg.norm(columns[:, 2:], axis=0) + 1e-12)
     data, model = (columns[:, [k]] - creases * (columns[:, k] @ creases) for k in (0, 1))
     energy = (model**2).sum(axis=0)
-    amplitudes = (data * model).sum(axis=0) / energy
-    worst = np.argmin(np.abs(amplitudes) * np.sqrt(energy))
-    amplitude, data, model = amplitudes[worst], data[:, worst], model[:, worst]
+    amplitude = (data * model).sum(axis=0) / energy
+    worst = np.argmin(amplitude**2 * energy)
 
-    residual = data - amplitude * model
-    pull = np.zeros(X.shape)
-    np.add.at(pull, cells, model * residual)
-    correlated = np.vdot(pull, cv2.GaussianBlur(pull, (0, 0), 1.0, borderType=0)) * 2 * np.pi
-    variance = max(correlated, energy[worst] * max(np.mean(residual**2), NOISE_FLOOR))
+    residual = data[:, worst] - amplitude[worst] * model[:, worst]
+    pull = _gathered(model[:, worst] * residual, cells)
+    correlated = 2 * np.pi * np.vdot(pull, _blurred(pull, 1.0))
+    misfit = np.mean(residual**2)
+    error = np.sqrt(max(correlated, energy[worst] * max(misfit, _LEAST_MISFIT))) / energy[worst]
+    # Misfit beyond the noise is patterned, as a real camera's moire is, and averages out less.
+    error *= np.cbrt(np.clip(misfit, 1, 3))
 
-    total, mass = np.zeros((2, *X.shape))
-    np.add.at(total, cells, root**2 * (measured - quadric @ _flattest(quadric, measured, root)))
-    np.add.at(mass, cells, root**2)
-    total, mass = (cv2.GaussianBlur(array, (0, 0), 0.8) for array in (total, mass))
+    total, mass = (_blurred(_gathered(root * own, cells), 0.8) for own in (columns[:, 0], root))
     shown = np.where(ON_FACE & (mass > 0), total / np.maximum(mass, 1e-30), np.nan)
-    return Relief(float(amplitude), float(np.sqrt(variance) / energy[worst]), shown)
+    return Relief(float(amplitude[worst]), float(error), shown)
 
 
-NOISE_FLOOR = 0.3
+def _robust_weights(design: np.ndarray, measured: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return the roots of Huber's weights: glints and glasses are not on the skin."""
+    root = prior = 1 / np.sqrt(1 / weight + _MISFIT_MM**2)
+    for _ in range(3):
+        fit = np.linalg.lstsq(design * root[:, None], measured * root)[0]
+        misfit = np.abs(measured - design @ fit) * prior
+        limit = max(2.5 * np.median(misfit), 1)
+        root = prior * np.sqrt(limit / np.maximum(misfit, limit))
+    return root
 
 
-def _flattest(quadric: np.ndarray, measured: np.ndarray, root: np.ndarray) -> np.ndarray:
-    return np.linalg.lstsq(quadric * root[:, None], measured * root)[0]
+def _gathered(values: np.ndarray, cells: tuple[np.ndarray, ...]) -> np.ndarray:
+    return np.bincount(np.ravel_multi_index(cells, X.shape), values, X.size).reshape(X.shape)
+
+
+def _blurred(cells: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(cells, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
 
 
 @functools.cache

@@ -1,5 +1,5 @@
 """Pages and pictures that show a verdict and its evidence."""
 
-from .pages import render_page
+import lazy_loader
 
-__all__ = ["render_page"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

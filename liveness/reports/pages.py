@@ -7,10 +7,15 @@ import jinja2
 
 def render_page(template: str, **values: Any) -> str:
     """Fill in one of the package's templates. Every value is escaped."""
+    return "".join(stream_page(template, **values))
+
+
+def stream_page(template: str, **values: Any) -> jinja2.environment.TemplateStream:
+    """Do as `render_page`, piece by piece, for pages that grow with the number of inputs."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    return environment.get_template(template).render(values)
+    return environment.get_template(template).stream(values)

@@ -1,6 +1,6 @@
 """Labelled light fields of live heads and of attacks, made from portraits."""
 
-from .capture import Conditions, capture
+from .capture import Conditions, capture, sensor
 from .corpus import Corpus
 from .heads import derive_head_shapes
 from .portraits import Portrait, read_portrait
@@ -23,4 +23,5 @@ __all__ = [
     "derive_head_shapes",
     "read_portrait",
     "read_recipe",
+    "sensor",
 ]

@@ -16,9 +16,16 @@ def random_backdrop(
     if not pictures or rng.random() < 0.15:
         return _clutter(shape, rng)
     picture = read_picture(pictures[rng.integers(len(pictures))])
-    middle = rng.uniform(0.2, 0.8, 2) * picture.shape[1::-1]
     angle = rng.uniform(0, 360) if rng.random() < 0.4 else 0
-    matrix = cv2.getRotationMatrix2D(tuple(middle), angle, np.exp(rng.uniform(-0.2, 1)))
+    return random_crop(picture, shape, angle, np.exp(rng.uniform(-0.2, 1)), rng)
+
+
+def random_crop(
+    picture: np.ndarray, shape: tuple[int, int], angle: float, zoom: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Return a part of a picture, turned by `angle` degrees and enlarged."""
+    middle = rng.uniform(0.2, 0.8, 2) * picture.shape[1::-1]
+    matrix = cv2.getRotationMatrix2D(tuple(middle), angle, zoom)
     matrix[:, 2] += np.array(shape[::-1]) / 2 - middle
     return cv2.warpAffine(picture, matrix, shape[::-1], borderMode=cv2.BORDER_REFLECT)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,31 +12,63 @@ import lightfield as lf
 
 from ..face import Face
 from ..finding import search_picture
+from .backdrops import random_crop
 from .corpus import Corpus
+from .portraits import read_picture
 from .recipe import Recipe
 
 # Photographs without people that scikit-image installs; all are CC0 or in the public domain.
 _THINGS = ("brick", "chelsea", "coffee", "coins", "grass", "gravel", "page", "rocket", "text")
+_SHAPE = (256, 384)
 
 
 def finder_examples(
     recipe: Recipe, assets: lf.files.PathLike, count: int
 ) -> Iterator[tuple[np.ndarray, list[Face]]]:
-    """Yield `count` scenes of a recipe's people, and a tenth as many pictures of things.
+    """Yield `count` scenes of a recipe's people, and as many pictures without a face.
 
     Each is mirrored, stretched, blurred and changed in contrast at random.
     """
     flat = replace(recipe, scenes=2 * count, views=(1,), decoded=0, roll=22, face_size=(52, 170))
-    roomy, tight = Corpus(replace(flat, frame=(256, 384)), assets), Corpus(flat, assets)
+    roomy = Corpus(replace(flat, frame=_SHAPE), assets)
+    close = Corpus(replace(flat, faces=(1,), face_size=(60, 500)), assets)
     rng = np.random.default_rng(recipe.seed)
     for index in range(count):
-        scene = (tight if rng.random() < 0.25 else roomy)[2 * index]
-        yield _varied(scene.field.center_view, [truth.face for truth in scene.truths], rng)
+        is_close = rng.random() < 0.35
+        scene = (close if is_close else roomy)[2 * index]
+        image, faces = scene.field.center_view, scene.faces
+        if is_close and rng.random() < 0.7:
+            image, faces = _cut_close(image, faces[0], rng)
+        yield _varied(image, faces, rng)
     things = [lf.color.from_srgb(getattr(skimage.data, name)()) for name in _THINGS]
-    for index in range(count // 10):
-        scale = rng.uniform(0.4, 1)
-        thing = np.rot90(things[index % len(things)], rng.integers(4))
-        yield _varied(cv2.resize(thing, None, None, scale, scale, cv2.INTER_AREA), [], rng)
+    for index in range(count):
+        if index % 3 == 0:
+            picture, angle = things[rng.integers(len(things))], rng.uniform(0, 360)
+        elif index % 3 == 1 and roomy.backdrops:
+            picture, angle = read_picture(_any(roomy.backdrops, rng)), rng.uniform(0, 360)
+        else:  # Hair, clothes and skin, with the face too far from upright to count as one.
+            picture, angle = read_picture(_any(roomy.people, rng)), rng.uniform(90, 270)
+        yield _varied(random_crop(picture, _SHAPE, angle, rng.uniform(0.6, 2), rng), [], rng)
+
+
+def _cut_close(
+    image: np.ndarray, face: Face, rng: np.random.Generator
+) -> tuple[np.ndarray, list[Face]]:
+    """Cut each side of a picture near the face's box, as tight face crops are."""
+    x, y, side, _ = face.box
+    edges = np.array([x, y, x + side, y + side]) + side * rng.uniform(-0.1, 0.13, 4) * [
+        1,
+        1,
+        -1,
+        -1,
+    ]
+    left, top, right, bottom = edges.clip(0).astype(int)
+    points = np.array(list(face.landmarks.values())) - (left, top)
+    return image[top:bottom, left:right], [Face.from_eyes(*points.tolist())]
+
+
+def _any(paths: list[Path], rng: np.random.Generator) -> Path:
+    return paths[rng.integers(len(paths))]
 
 
 def _varied(

@@ -52,7 +52,7 @@ class Portrait:
             raise lf.InputError("no face was found in this portrait.", name)
         face = max(faces, key=lambda face: face.eye_distance)
         x, y = face.coordinates((0, 0, image.shape[1], image.shape[0]))
-        head = np.hypot(x / 1.45, y / 1.95) < 1
+        head = np.abs(x / 1.27) ** 2.4 + np.abs(y / 2.0) ** 2.4 < 1
         body = (y > 1) & (np.abs(x) < 0.9) | (np.hypot(x / 3.4, (y - 5) / 2.9) < 1) | (y > 5)
         points = np.array(list(face.landmarks.values()))
         return cls(name, _rgb(image), (head | body).astype(np.float32), points)

@@ -21,12 +21,12 @@ _BOUNDS = {
     "faces": (0, 4),
     "face_size": (30, 600),
     "roll": (0, 180),
-    "views": (1, 17),
+    "views": (1, 13),
     "frame": (64, 2048),
     "focus": (0, 4),
     "brightness": (0.001, 1),
     "noise": (0, 0.5),
-    "vignetting": (0, 1),
+    "vignetting": (0, 0.95),
     "crosstalk": (0, 1),
     "decoded": (0, 1),
 }
@@ -52,7 +52,7 @@ class Recipe:
     roll: float = 15
     """At most, in degrees."""
     cameras: tuple[str, ...] = ("illum", "f01")
-    views: tuple[int, ...] = (7, 9, 9, 9, 11)
+    views: tuple[int, ...] = (7, 9, 9, 11, 13)
     """Along a side. An F01 has at most 9."""
     frame: tuple[int, ...] = ()
     """Rows and columns of a view; by default just enough for the faces."""
@@ -63,7 +63,7 @@ class Recipe:
     noise: Range = (0.003, 0.03)
     """The standard deviation at mid-grey (0.18), in the centre view."""
     vignetting: Range = (0.1, 0.6)
-    crosstalk: Range = (0.0, 0.15)
+    crosstalk: Range = (0.1, 0.6)
     decoded: float = 0.5
     """The share of scenes that pass through the sensor model and the decoder."""
 

@@ -1,7 +1,7 @@
 """Heads and sheets before a backdrop, with the parallax that a Lytro would record."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face, Region
+from ..face import Face, Region, Verdict
 from ..head import AXIS, FACE_MM
 from .heads import depth_at, head_depth
 from .portraits import Portrait
@@ -92,7 +92,7 @@ class Truth:
     """The mean of both sides, 1.25 eye distances from the middle."""
 
     @property
-    def label(self) -> str:
+    def label(self) -> Verdict:
         """``"live"`` or ``"spoof"``."""
         return "spoof" if self.figure.attack else "live"
 
@@ -104,6 +104,11 @@ class Scene:
     field: lf.LightField
     truths: list[Truth]
     camera: Camera
+
+    @property
+    def faces(self) -> list[Face]:
+        """The true faces, with the true verdicts."""
+        return [replace(truth.face, verdict=truth.label) for truth in self.truths]
 
 
 def compose(
@@ -188,17 +193,23 @@ def _surfaces(
     figure = stage.figure
     image, mask = figure.portrait.image, figure.portrait.mask
     x, y = figure.portrait.face.coordinates((0, 0, mask.shape[1], mask.shape[0]))
-    paper = ((np.abs(x) < 2.3) & (np.abs(y) < 2.4)).astype(np.float32)
+    pixels = figure.portrait.face.eye_distance
+
+    def rectangle(half_width: float, half_height: float, middle: float = 0) -> np.ndarray:
+        inside = np.minimum(half_width - np.abs(x), half_height - np.abs(y - middle))
+        return np.clip(inside * pixels + 0.5, 0, 1, dtype=np.float32)
+
+    paper = rectangle(2.3, 2.4)
     if figure.attack not in (None, "cutout", "held"):
         if figure.attack == "screen":
-            image = image * ((np.abs(x) < 2.1) & (np.abs(y) < 2.1))[..., None].astype(np.float32)
+            image = image * rectangle(2.1, 2.1)[..., None]
         return [stage.layer(image, paper, depth)]
 
     mask = mask * ((np.abs(x) < 2.3) | (y > 1.5))
     if figure.attack == "held":
         body = head_depth(figure.portrait, figure.head, rng) + depth.min(initial=0).clip(-90) - 40
-        patch = (np.abs(x) < rng.uniform(1.1, 1.5)) & (np.abs(y - 0.3) < rng.uniform(1.5, 1.9))
-        layers = [stage.layer(image, patch.astype(np.float32), depth)]
+        patch = rectangle(rng.uniform(1.1, 1.5), rng.uniform(1.5, 1.9), 0.3)
+        layers = [stage.layer(image, patch, depth)]
         layers.append(stage.layer(image, mask, body))
     else:
         layers = [stage.layer(image, mask, depth)]

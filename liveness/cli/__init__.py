@@ -1,0 +1,20 @@
+"""The ``liveness`` command."""
+
+import click
+
+import lightfield as lf
+
+from .demo import demo
+from .detect import detect
+from .evaluate import evaluate
+from .pairs import pairs
+from .simulate import simulate
+from .train import train
+
+
+@click.group(cls=lf.terminal.Group, commands=[demo, detect, pairs, simulate, train, evaluate])
+def main() -> None:
+    """Find faces in light fields and focal stacks, and tell live ones from prints and screens.
+
+    Start with `liveness demo`.
+    """

@@ -1,0 +1,26 @@
+"""``liveness demo``."""
+
+from pathlib import Path
+
+import click
+
+import lightfield as lf
+
+from .detect import show_faces
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=lf.terminal.FOLDER,
+    default="liveness-demo",
+    show_default=True,
+    help="Where the scene, report.html and detections.jsonl go.",
+)
+def demo(output: Path) -> None:
+    """Simulate a Lytro picture of a live head and a print, then decode and judge it."""
+    from ..demo import run_demo
+
+    show_faces(run_demo(output))
+    lf.terminal.say(f"Open {output / 'report.html'} to see each stage.")

@@ -1,0 +1,61 @@
+"""A second renderer and a second head, which share no code or data with the simulator."""
+
+import functools
+
+import matplotlib.cbook
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+import lightfield as lf
+from liveness import Face
+
+# Model-labelled, in the pixels of matplotlib's portrait of Grace Hopper.
+EYES_AND_NOSE = np.array([[222.0, 190.5], [306.0, 186.5], [267.0, 236.0]])
+
+
+def head(x, y):
+    """Millimetres towards the camera: an ellipsoid with a nose and two eye sockets."""
+
+    def bump(cx, cy, wide, high):
+        return np.exp(-0.5 * (((x - cx) / wide) ** 2 + ((y - cy) / high) ** 2))
+
+    skull = 85 * np.sqrt(np.clip(1 - (x / 1.25) ** 2 - ((y - 0.2) / 2.1) ** 2, 0, 1))
+    sockets = bump(-0.5, 0, 0.25, 0.18) + bump(0.5, 0, 0.25, 0.18)
+    return skull + 22 * bump(0, 0.48, 0.17, 0.24) - 12 * sockets - 107
+
+
+SHEETS = {
+    "flat": lambda x, y: 0 * x,
+    "tilted": lambda x, y: 40 * x + 15 * y,
+    "wrapped": lambda x, y: 65 * np.sqrt(np.clip(1.2**2 - x**2, 0.05, None)) - 78,
+    "bowl": lambda x, y: -25 * (x**2 + 0.5 * y**2),
+    "creased": lambda x, y: -50 * np.abs(x),
+}
+
+
+@functools.cache
+def _portrait():
+    with matplotlib.cbook.get_sample_data("grace_hopper.jpg") as file:
+        return (np.asarray(Image.open(file).convert("L")) / 255.0) ** 2.2
+
+
+def photograph(surface=head, *, width=150, plane=0.3, views=(7, 7), noise=0.004, light=1.0):
+    """Return a grey Illum field of the portrait on `surface`, and the face in it."""
+    scale = width / Face.from_eyes(*EYES_AND_NOSE).box[2]
+    corner = EYES_AND_NOSE[:2].mean(axis=0) - np.array([0.7, 0.55]) * width / scale
+    face = Face.from_eyes(*(EYES_AND_NOSE - corner) * scale)
+    spline = ndimage.spline_filter(ndimage.gaussian_filter(_portrait(), 0.6 / scale))
+    per_millimetre = width**2 * 0.020 / (2 * 150**2) / 14.3
+
+    pixels = np.dstack(np.meshgrid(np.arange(1.4 * width), np.arange(1.3 * width)))
+    images = np.empty((*views, *pixels.shape[:2]))
+    for u, v in np.ndindex(views):
+        step = np.array([v, u]) - (np.array(views[::-1]) - 1) / 2
+        seen = pixels + plane * step
+        disparity = plane + per_millimetre * surface(*np.moveaxis(face.to_face(seen), 2, 0))
+        x, y = np.moveaxis((pixels + disparity[..., None] * step) / scale + corner, 2, 0)
+        images[u, v] = ndimage.map_coordinates(spline, [y, x], prefilter=False, mode="nearest")
+    return lf.LightField(
+        light * images + np.random.default_rng(0).normal(0, noise, images.shape)
+    ), face
