@@ -58,11 +58,11 @@ def defocus_pair(
     if rule not in RULES:
         raise ValueError(f"rule is {rule!r}; choose from {', '.join(RULES)}.")
     if isinstance(source, lf.LightField):
-        return _from_field(source, face or _largest_face(source), aperture, rule)
+        return _from_field(source, _located(face, source, source.shape[2:4]), aperture, rule)
     if aperture != 1:
         raise lf.InputError("only a light field's aperture can be chosen; leave it at 1.")
     if isinstance(source, lf.FocalStack):
-        return _from_stack(source, face or _largest_face(source), rule)
+        return _from_stack(source, _located(face, source, source.images.shape[1:3]), rule)
     return _from_photographs(source, face, ear_face)
 
 
@@ -119,6 +119,8 @@ def _from_stack(stack: lf.FocalStack, face: Face, rule: Rule) -> DefocusPair:
         following = planes[np.clip(first - int(nearer), 0, len(planes) - 1)]
         ear = nearer * min(nearer * nose - _STACK_OFFSET, nearer * following)
     second = int(np.abs(planes - ear).argmin())
+    if len(planes) == 2:  # Two photographs in a folder: both belong to the pair.
+        first, second = (1, 0) if nearer > 0 else (0, 1)
 
     slices = int(depth.sweep.slices[first]), int(depth.sweep.slices[second])
     nose_image, ear_image = (
@@ -140,7 +142,7 @@ def _from_photographs(
     if face is None and nose.shape[:2] == ear.shape[:2] == (SIZE, SIZE):
         return DefocusPair(lf.color.to_grey(nose), lf.color.to_grey(ear))
 
-    face = face or _largest_face(nose)
+    face = _located(face, nose, nose.shape[:2])
     ear_face = ear_face or _same_face(face, find_faces(ear))
     matrices = _pair_matrix(face), _pair_matrix(ear_face)
     # Eyes are found to a pixel or two, which would swamp the change of focus.
@@ -148,11 +150,15 @@ def _from_photographs(
     return DefocusPair(_crop(nose, matrices[0]), _crop(ear, matrices[1] @ motion))
 
 
-def _largest_face(source: Source) -> Face:
-    faces = find_faces(source)
-    if not faces:
+def _located(face: Face | None, source: Source, shape: tuple[int, ...]) -> Face:
+    """Return the given face if it is in the picture, or with none the largest that is found."""
+    face = face or max(find_faces(source), key=lambda found: found.eye_distance, default=None)
+    if face is None:
         raise lf.InputError("no face was found; give the positions of its eyes.")
-    return max(faces, key=lambda face: face.eye_distance)
+    x, y = face.frame[:, 2]
+    if not (0 <= x < shape[1] and 0 <= y < shape[0] and face.eye_distance < 2 * max(shape)):
+        raise lf.InputError(f"the eyes lie outside the picture of {shape[1]} x {shape[0]} pixels.")
+    return face
 
 
 def _same_face(face: Face, candidates: list[Face]) -> Face:

@@ -10,11 +10,11 @@ import numpy as np
 
 from .sweep import RINGS, SIZE, Sweep, frequencies
 
-_BAND = 0.06, 0.26
+_BAND = 0.07, 0.27
 """The frequencies that count, in cycles a pixel."""
 _REACH = 1.7
 """The largest blur, in radians of a wave's phase, under which any aperture is like a Gaussian."""
-_NOISE_AREA = 10.0
+_NOISE_AREA = 5.0
 """Over how many pixels the noise in that band is correlated."""
 
 

@@ -1,6 +1,6 @@
 """The depth of a face in a focal stack, and which way is near."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np

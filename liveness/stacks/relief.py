@@ -11,9 +11,11 @@ from ..head import EYES_MM
 from ..relief import Relief, fit_relief
 from .depth import StackDepth, measure_depth
 
-_LEAST_SWEEP = 0.15
+_LEAST_SWEEP = 0.05
 """How far the focus must pass the face on either side, as blur."""
 _MOST_SCATTER_MM = 15.0
+"""The typical misfit of a cell above which no nose stands out; less for a flat nose."""
+_SHUFFLED = "the slices are not in order of focus; sort them, or give their disparities"
 _ONE_SIDED = "the focus does not pass through the face; add slices in front of it and behind it"
 _UNORDERED = (
     "a head or a hollow face, since nothing tells near slices from far ones; "
@@ -31,6 +33,8 @@ def measure_relief(stack: lf.FocalStack, face: Face) -> Relief:
     """
     measured = measure_depth(stack, face)
     planes = measured.sweep.planes
+    if len(planes) < len(stack) / 3 and np.abs(planes).max() < 3:
+        return Relief(0.0, np.inf, doubt=_SHUFFLED)
     if min(-planes[0], planes[-1]) < _LEAST_SWEEP:
         return Relief(0.0, np.inf, doubt=_ONE_SIDED)
 
@@ -63,5 +67,5 @@ def _is_head_like(measured: StackDepth, nearer: int, amplitude: float) -> bool:
     return bool(
         nearer * head.roundness >= amplitude / 2 * millimetre
         and np.hypot(*head.slope) <= EYES_MM * millimetre  # 45 degrees
-        and head.scatter <= _MOST_SCATTER_MM * millimetre
+        and head.scatter <= _MOST_SCATTER_MM * min(1.5 * amplitude, 1) * millimetre
     )

@@ -67,7 +67,10 @@ class DepthEvidence:
             fit = np.linalg.lstsq(design / spread[:, None], depth / spread)[0]
             misfit = (depth - design @ fit) ** 2
             spread = np.sqrt(variance + np.median(misfit) + misfit / 4)
-        return HeadFit(float(fit[0]), fit[1:3], float(fit[3]), float(np.sqrt(np.median(misfit))))
+        # Not every face has the mean head's nose, and a sheet has none: let its own cells speak.
+        near = np.exp(-0.5 * (x**2 + y**2)[used] / 0.15**2) / spread**2
+        nose = fit[0] + near @ (depth - design @ fit) / near.sum()
+        return HeadFit(float(nose), fit[1:3], float(fit[3]), float(np.sqrt(np.median(misfit))))
 
     @property
     def ear(self) -> float:

@@ -163,7 +163,7 @@ def _one_pass(variance: np.ndarray) -> slice:
     """Return the slices around the sharpest, up to where the focus turns back."""
     sharpest = int(variance.argmin())
     before, after = (
-        int(np.cumprod(side > 0.5 * np.minimum(np.maximum.accumulate(side), _NEAR) - 0.5).sum())
+        int(np.cumprod(side > 0.5 * np.minimum(np.maximum.accumulate(side), _NEAR) - 0.15).sum())
         for side in (variance[:sharpest][::-1], variance[sharpest + 1 :])
     )
     return slice(sharpest - before, sharpest + after + 1)

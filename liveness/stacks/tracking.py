@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-_SHRINK = 3
+_SHRINK = 2
 _STILL = 0.3
 """Motion below this many pixels is what a change of blur alone can mimic."""
 
@@ -16,7 +16,7 @@ def track(crops: np.ndarray, reference: int) -> np.ndarray:
     crops : float32 ndarray of shape (pictures, size, size)
         The same region of each picture. Neighbours are compared, as their blur is most alike.
     reference : int
-        The crop that stays where it is. Crops that barely moved get the exact identity too.
+        The crop that stays where it is. On a steady camera, so do all that barely moved.
     """
     size = crops.shape[1]
     small = [_detail(crop) for crop in crops]
@@ -29,14 +29,16 @@ def track(crops: np.ndarray, reference: int) -> np.ndarray:
     enlarge = np.array([[_SHRINK, 0, centre], [0, _SHRINK, centre], [0, 0, 1]])
     motions = enlarge @ motions @ np.linalg.inv(enlarge)
     probes = np.array([[0.3, 0.7, 0.5], [0.35, 0.35, 0.7], [1 / size] * 3]) * size
-    motions[np.abs(motions @ probes - probes).max(axis=(1, 2)) < _STILL] = np.eye(3)
+    still = np.abs(motions @ probes - probes).max(axis=(1, 2)) < _STILL
+    if still[max(reference - 2, 0) : reference + 3].all():
+        motions[still] = np.eye(3)
     return motions
 
 
 def _detail(crop: np.ndarray) -> np.ndarray:
-    """Return the middle of a crop, shrunk and without its shading."""
+    """Return a crop, shrunk and without its shading."""
     small = cv2.resize(crop, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA)
-    return cv2.GaussianBlur(small, (0, 0), 1) - cv2.GaussianBlur(small, (0, 0), 4)
+    return cv2.GaussianBlur(small, (0, 0), 1.2) - cv2.GaussianBlur(small, (0, 0), 5)
 
 
 def _step(before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -1,0 +1,186 @@
+"""The defocus paper's tables on simulated scenes, the accuracy of the planes, and the shipped model.
+
+python benchmarks/defocus.py ASSETS [--cache DIR] [--parts tables shipped]
+"""
+
+import argparse
+import dataclasses
+import functools
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+import lightfield as lf
+import liveness
+from liveness.defocus import FOCUS_MEASURES, RADII, VARIANTS, DefocusClassifier
+from liveness.finding import face_in_box
+from liveness.pairs import RULES, defocus_pair
+from liveness.simulation import Corpus, Recipe, read_recipe
+from liveness.storage import SHIPPED
+from liveness.training import (
+    defocus_learner,
+    held_out_hter,
+    load_model,
+    paper_splits,
+    radial_learner,
+)
+
+DEPTHS_OF_FIELD = (4, 6, 10, 16)
+"""In centimetres."""
+CONFUSION = 0.5
+"""The circle of confusion in pixels: the customary 1/1500 of an Illum view's diagonal."""
+PAPER = {
+    "LAPM": (2.25, 3.89, 5.66, 9.57),
+    "WAVS": (2.46, 4.09, 6.04, 9.90),
+    "Power histogram": (7.54, 8.29, 8.67, 10.1),
+    "GLOH": (4.79, 6.19, 7.00, 7.13),
+    "Fusion.ver1": (3.29, 4.78, 5.79, 6.27),
+    "Fusion.ver2": (3.32, 4.76, 5.93, 6.08),
+}
+ALONE = {"focus": None, "radii": None, "patch": None}
+SWEEPS = {
+    "Focus measure": {name: {"focus": name} for name in FOCUS_MEASURES},
+    "Radii": {name: {"radii": radii} for name, radii in RADII.items()},
+    "GLOH": {
+        **{f"{patch} px": {"patch": patch} for patch in (25, 50, 75, 150)},
+        **{f"{patch} px, overlapping": {"patch": patch, "overlap": True} for patch in (50, 75)},
+        **{f"75 px, PCA {share} %": {"patch": 75, "variance": share / 100} for share in (95, 98)},
+    },
+}
+# Faces this large have 4 cm of depth of field through nine views of an Illum.
+CLOSE_UPS = Recipe(
+    scenes=240, seed=6, faces=(1,), face_size=(325, 345), cameras=("illum",), views=(9,), decoded=1
+)
+
+
+def stopped_down(scene, centimetres):
+    """Return the field through the aperture that gives this depth of field at the nose.
+
+    The views outside it are dropped, so that they do not help to find the planes either.
+    """
+    field, camera, distance = scene.field, scene.camera, scene.truths[0].distance
+    per_millimetre = camera.disparity(distance - 0.5) - camera.disparity(distance + 0.5)
+    views = 2 * CONFUSION / (10 * centimetres * per_millimetre)
+    passed = lf.rendering.Aperture(views / camera.views).transmission(field)
+    kept = np.ix_(passed.any(axis=1), passed.any(axis=0))
+    return lf.LightField(field.views[kept], (passed * field.view_weights)[kept], field.metadata)
+
+
+def close_up(scene):
+    truth = scene.truths[0]
+    scene = dataclasses.replace(scene, field=scene.field.to_grey())
+    face = face_in_box(scene.field, truth.face.box)
+    fields = [stopped_down(scene, centimetres) for centimetres in DEPTHS_OF_FIELD]
+    pairs = [[defocus_pair(field, face, rule=rule) for field in fields] for rule in RULES]
+    return {
+        "pairs": np.array([[np.asarray(pair) for pair in row] for row in pairs]),
+        "gap": [pair.gap for pair in pairs[0]],
+        "attack": truth.figure.attack or "",
+        "subject": truth.figure.portrait.name,
+    }
+
+
+def measured(corpus, measure, folder):
+    """Return each named array that `measure` gives, over all scenes; none is rendered twice."""
+    folder.mkdir(parents=True, exist_ok=True)
+    columns = defaultdict(list)
+    for index in lf.terminal.progress(range(len(corpus)), "Rendering"):
+        path = folder / f"{index}.npz"
+        if not path.exists():
+            with lf.files.atomic(path) as draft:
+                np.savez(draft, **measure(corpus[index]))
+        with np.load(path) as arrays:
+            for name, array in arrays.items():
+                columns[name].append(array)
+    return {name: np.array(column) for name, column in columns.items()}
+
+
+def table(header, rows):
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for name, cells in rows:
+        print("| " + " | ".join([name, *cells]) + " |", flush=True)
+
+
+def paper_tables(assets, cache, repeats):
+    data = measured(Corpus(CLOSE_UPS, assets), close_up, cache / "close-ups")
+    live, subjects = data["attack"] == "", data["subject"]
+    splits = paper_splits(subjects, live, repeats=repeats)
+
+    def score(features, learner):
+        errors = 100 * held_out_hter(features, live, subjects, splits, learner=learner)
+        return f"{errors.mean():.1f} ± {errors.std():.1f}"
+
+    @functools.cache
+    def hter(rule, depth, **settings):
+        classifier = DefocusClassifier(**settings)
+        pairs = data["pairs"][:, RULES.index(rule), DEPTHS_OF_FIELD.index(depth)]
+        return score(classifier.describe(pairs), defocus_learner(classifier))
+
+    def variant(rule, name):
+        for depth, published in zip(DEPTHS_OF_FIELD, PAPER[name], strict=True):
+            yield f"{hter(rule, depth, **VARIANTS[name])} ({published})"
+
+    depths = [f"{depth} cm" for depth in DEPTHS_OF_FIELD]
+    baseline = "Gap alone", [score(gap[:, None], radial_learner) for gap in data["gap"].T]
+    for rule in RULES:
+        rows = [(name, variant(rule, name)) for name in PAPER]
+        table([f"Rule `{rule}`", *depths], rows + [baseline] * (rule == "sharpest"))
+    for title, sweep in SWEEPS.items():
+        rows = [
+            (name, [hter("sharpest", depth, **ALONE | settings) for depth in (4, 16)])
+            for name, settings in sweep.items()
+        ]
+        table([title, depths[0], depths[-1]], rows)
+
+
+def held_out(scene, model):
+    truth = scene.truths[0]
+    face = face_in_box(scene.field, truth.face.box)
+    pair = defocus_pair(scene.field, face)
+    verdicts = [found.verdict for found in liveness.detect(scene.field, method="defocus")]
+    return {
+        "attack": truth.figure.attack or "",
+        "misses": [
+            pair.nose_disparity - truth.nose_disparity,
+            pair.ear_disparity - truth.ear_disparity,
+        ],
+        "accepted": [model.judge(scene.field, face).verdict == "live", "live" in verdicts],
+    }
+
+
+def shipped_model(assets, cache):
+    test = read_recipe(Path(__file__).parents[1] / "datasets" / "shipped.toml")[-1]
+    recipe = dataclasses.replace(test, scenes=160, faces=(1,), face_size=(130, 300))
+    measure = functools.partial(held_out, model=load_model(SHIPPED / "defocus.npz"))
+    data = measured(Corpus(recipe, assets), measure, cache / "held-out")
+    groups = {
+        "Live heads": [""],
+        "Prints, tilted prints, screens": ["print", "tilted", "screen"],
+        "Bent and folded prints": ["convex", "concave", "folded"],
+        "Cut-outs, held prints": ["cutout", "held"],
+    }
+    planes, verdicts = [], []
+    for name, attacks in groups.items():
+        rows = np.isin(data["attack"], attacks)
+        misses = np.abs(data["misses"][rows]).T
+        cells = [f"{np.median(m):.3f}, {m.max():.3f}, {np.mean(m <= 0.02):.0%}" for m in misses]
+        planes.append((f"{name} ({rows.sum()})", cells))
+        verdicts.append((f"{name} ({rows.sum()})", map(str, data["accepted"][rows].sum(axis=0))))
+    table(["Error: median, largest, within 0.02", "Nose", "Ear"], planes)
+    table(["Called live", "Classifier alone", "`detect --method defocus`"], verdicts)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("assets", type=Path, help="the folder of reference data")
+    parser.add_argument("--cache", type=Path, help="keep what was measured of each scene here")
+    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--parts", nargs="+", choices=["tables", "shipped"])
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if "tables" in (options.parts or ["tables"]):
+            paper_tables(options.assets, options.cache or Path(scratch), options.repeats)
+        if "shipped" in (options.parts or ["shipped"]):
+            shipped_model(options.assets, options.cache or Path(scratch))
