@@ -49,10 +49,7 @@ def check_output(path: Path, source: Path, *suffixes: str, option: str = "--outp
     if path.suffix.lower() not in suffixes:
         names = ", ".join(suffix or "no suffix (a folder)" for suffix in suffixes)
         raise click.BadParameter(f"{path} must end in one of: {names}.", param_hint=option)
-    if path.resolve() == source.resolve() or (
-        path.exists() and path.resolve().parent == source.resolve()
-    ):
-        raise click.BadParameter(f"{path} would overwrite the input.", param_hint=option)
+    lf.terminal.refuse_overwriting(source, path)
 
 
 @click.command()

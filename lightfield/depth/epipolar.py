@@ -5,9 +5,11 @@ import numpy as np
 
 from ..color import to_grey
 from ..field import LightField
-from .views import BLACK, usable_weights, white_level
+from .photometry import BLACK, white_level
+from .views import usable_weights
 
-_INNER, _OUTER, _ANG = 0.9, 2.0, 0.9
+_INNER, _OUTER = 0.8, 2.0  # The tensor's scales, in pixels.
+_ANGULAR = 1.1  # In view steps.
 _STEEPEST = 4
 
 
@@ -31,16 +33,18 @@ def one_pass(field: LightField) -> tuple[np.ndarray, np.ndarray]:
         used = used[np.argsort(abs(offsets[used]))[:7]]
         views = np.moveaxis(field.views, axis, 1)[line]
         epipolar = np.array([np.sqrt(abs(to_grey(views[n])) / white + BLACK) for n in used])
-        mean, slope = _gaussian_fit(offsets[used], _ANG, lines[line, used])
+        mean, slope = _gaussian_fit(offsets[used], _ANGULAR, lines[line, used])
         smooth, derive = _gaussian_fit(np.arange(-3, 4), _INNER, 1)
         across, down = (derive, smooth) if axis else (smooth, derive)
         spatial = cv2.sepFilter2D(np.tensordot(mean, epipolar, 1), -1, across, down)
         angular = cv2.sepFilter2D(np.tensordot(slope, epipolar, 1), -1, smooth, smooth)
         tensor += spatial * spatial, spatial * angular, angular * angular
+    # Strong edges get no louder a vote than faint ones, or they would spread their disparity.
+    tensor /= tensor[0] + tensor[2] + 3e-5
     xx, xu, uu = (cv2.GaussianBlur(part, (0, 0), _OUTER) for part in tensor)
     gap = np.hypot(xx - uu, 2 * xu)
     disparity = (2 * xu / (xx - uu + gap + 1e-9)).clip(-_STEEPEST, _STEEPEST)
-    return cv2.medianBlur(disparity, 5), np.square(gap / (xx + uu + 1e-7)).clip(0, 1)
+    return cv2.medianBlur(disparity, 5), np.square(gap).clip(0, 1)
 
 
 def _gaussian_fit(offsets: np.ndarray, sigma: float, trust: np.ndarray | float) -> np.ndarray:

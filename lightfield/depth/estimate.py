@@ -1,5 +1,7 @@
 """The disparity of the centre view, from coarse to fine."""
 
+import math
+
 import numpy as np
 
 from ..errors import InputError
@@ -7,17 +9,16 @@ from ..field import LightField
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
 from .outlines import trim_outlines
-from .paths import choose
-from .sweep import apply_occlusion, partial_aperture_costs
+from .paths import least, path_costs
+from .sweep import apply_occlusion, clarity, shear_costs
 from .tensor import refine
-from .views import prepare, star
+from .views import Views, prepare, star
 
 _SEARCH = 8.0  # The range is looked for within this many pixels a view of zero.
 _FARTHEST = 64
-_STEP = 0.4  # Pixels that the outermost view moves from one shear to the next.
-_MOST_SHEARS = 100
+_STEP = 0.25, 0.4  # The least and most pixels that the outermost view moves between shears.
+_SHEARS = 30, 100  # The number wanted, and the most before outer views are given up.
 _AROUND = 64
-_LEAD = 0.3
 
 
 def estimate_disparity(
@@ -68,28 +69,40 @@ def _coarse_to_fine(
 ) -> tuple[np.ndarray, np.ndarray]:
     rough, found = _survey(field, limits or (-_SEARCH, _SEARCH))
     far, near = limits or found
-    rays = star(field, max(_MOST_SHEARS * _STEP / (near - far), 1))
-    shears = _shears(far, near, _STEP / np.abs(rays.offsets).max())
+    rays = star(field, max(_SHEARS[1] * _STEP[1] / (near - far), 1))
+    radius = np.abs(rays.offsets).max()
+    shears = _shears(far, near, np.clip((near - far) * radius / _SHEARS[0], *_STEP) / radius)
     views = prepare(field, rays, np.abs(shears).max(), rough=rough)
-    costs = partial_aperture_costs(views, shears)
-    apply_occlusion(costs, views, shears, choose(costs, shears, views)[0])
-    disparity = trim_outlines(choose(costs, shears, views)[0], field.center_view)
-    return refine(views, disparity)
+    return refine(views, trim_outlines(_search(views, shears), field.center_view))
+
+
+def _search(views: Views, shears: np.ndarray) -> np.ndarray:
+    """Choose a shear by partial apertures, then again, knowing what hides what."""
+    costs = shear_costs(views, shears, partial=True)
+    belief = clarity(costs, views)
+    apply_occlusion(costs, views, shears, least(path_costs(costs, views), shears))
+    costs *= belief
+    return least(path_costs(costs, views), shears)
 
 
 def _survey(
     field: LightField, limits: tuple[float, float]
 ) -> tuple[np.ndarray, tuple[float, float]]:
-    """Return a rough map from small copies of the inner views, and the range that it shows."""
-    shrink = max(1, round(min(field.shape[2:4]) / 256))
-    rays = star(field, 2)
-    step = min(shrink, 2) / 4
-    shears = _shears(*limits, step)
-    views = prepare(field, rays, np.abs(shears).max(), shrink=shrink)
-    rough, lead = choose(partial_aperture_costs(views, shears / shrink), shears, views)
-    clear = rough[lead > min(_LEAD, lead.max() / 2)]
-    far, near = np.percentile(clear, [0.1, 99.9]) if clear.size else (0, 0)
-    return rough, (far - 0.3, near + 0.3)
+    """Return a rough map from small copies of the inner views, and the range that it needs."""
+    rows, cols = field.shape[2:4]
+    shrink = min(math.ceil(math.sqrt(rows * cols) / 300), rows, cols)
+    shears = _shears(*limits, min(shrink, 2) / 4)
+    views = prepare(field, star(field, 2), np.abs(shears).max(), shrink=shrink)
+    totals = path_costs(shear_costs(views, shears / shrink, partial=False), views)
+    rough = least(totals, shears)
+    # The range ends where all but a few pixels have met a shear nearly as good as their best.
+    # Plain surfaces, which any shear suits, therefore do not widen it.
+    margin = min(6, min(rough.shape) // 4)
+    inner = totals[:, margin : len(rough) - margin : 2, margin : rough.shape[1] - margin : 2]
+    good = inner <= inner.min(axis=0) + 1
+    farthest, nearest = shears[good.argmax(axis=0)], shears[::-1][good[::-1].argmax(axis=0)]
+    ends = np.percentile(nearest, 0.1), np.median(rough), np.percentile(farthest, 99.9)
+    return rough, (float(min(ends)) - 0.4, float(max(ends)) + 0.4)
 
 
 def _shears(far: float, near: float, step: float) -> np.ndarray:

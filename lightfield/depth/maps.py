@@ -26,8 +26,13 @@ class DisparityMap(Pictured):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The far and near ends of the scene, leaving out stray pixels."""
-        far, near = np.percentile(self.disparity, [0.5, 99.5])
+        """The far and near ends of the scene, leaving out stray and doubtful pixels."""
+        far, near = np.percentile(
+            self.disparity[::2, ::2],
+            [0.5, 99.5],
+            method="inverted_cdf",
+            weights=self.confidence[::2, ::2] + 0.02,
+        )
         margin = max(_LEAST_SPAN - (near - far), 0) / 2
         return float(far - margin), float(near + margin)
 

@@ -9,7 +9,6 @@ import numpy as np
 _JUMP = 0.2
 _DOWN, _ACROSS = np.indices((5, 5)).reshape(2, -1, 1) - 2
 _CLOSENESS = (1 / (1 + _DOWN**2 + _ACROSS**2)).astype(np.float32)
-_SH = 0.5
 
 
 def trim_outlines(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -18,6 +17,7 @@ def trim_outlines(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     rim = cv2.erode(disparity, cross) < disparity - _JUMP
     y, x = np.nonzero(rim)
+    # Each rim pixel's neighbours lie along the first axis, with colours relative to its own.
     around = (y + _DOWN).clip(0, rows - 1) * cols + (x + _ACROSS).clip(0, cols - 1)
     depths, colours = disparity.take(around), picture.reshape(rows * cols, -1).take(around, axis=0)
     colours -= picture[y, x]
@@ -32,7 +32,8 @@ def trim_outlines(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
     clutter = (mean(_CLOSENESS * behind, colours**2) - back**2).sum(axis=1)
     contrast = ((front - back) ** 2).sum(axis=1)
     cover = (back * (back - front)).sum(axis=1)
-    moved = (cover < contrast * _SH) & (contrast > clutter)
+    moved = (cover < contrast / 2) & (contrast > clutter)
+    # A pixel that moves takes the disparity of the adjacent one behind that it most resembles.
     unlike = np.where(
         behind & (_CLOSENESS > 0.3), np.einsum("npc,npc->np", colours, colours), np.inf
     )

@@ -7,7 +7,7 @@ from ..color import to_grey
 from ..compiled import in_bands
 from ..field import FocalStack
 from .maps import pixel_at
-from .views import BLACK
+from .photometry import BLACK
 
 _SELECTIVITY = 8
 

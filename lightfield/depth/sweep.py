@@ -13,29 +13,21 @@ _TURNS = (np.arange(_SECTORS) - np.arange(_SECTORS)[:, None]) % _SECTORS
 # match better than the whole by its handicap to be believed.
 _APERTURES = np.vstack([_TURNS[:1] < _SECTORS, _TURNS < 4, _TURNS < 2])
 _HANDICAPS = np.repeat(np.float32([1, 1.25, 1.5]), [1, _SECTORS, _SECTORS])
-_FLOOR = 0.005
-_TR, _TN, _U1, _U2, _P1, _P2, _BL, _S0, _SN, _W = (
-    0.025,
-    2,
-    0.03,
-    0.012,
-    0.005,
-    0.04,
-    0.4,
-    0.2,
-    10,
-    0.35,
-)
+_FLOOR = 0.005  # Differences below this say little about which shear is right.
+# A pixel that few views see leans on its earlier cost: as a share of the aperture, at a surcharge.
+_DOUBT, _SURCHARGE = np.float32(0.015), np.float32(0.003)
+_LAGS = np.abs(np.subtract.outer(range(4), range(4)))
+_BORDER = 6
 
 
-def partial_aperture_costs(views: Views, shears: np.ndarray) -> np.ndarray:
-    """Return log costs (shear, row, col), each from the part of the aperture that matches best."""
+def shear_costs(views: Views, shears: np.ndarray, *, partial: bool) -> np.ndarray:
+    """Return log costs (shear, row, col); if `partial`, from the aperture's best-matching part."""
     shape = views.guide.shape[:2]
-    costs = np.full((len(shears), *shape), np.log(_FLOOR + 2 * views.noise), np.float32)
+    costs = np.full((len(shears), *shape), np.log(0.02 + 2 * views.noise.level), np.float32)
     du, dv = views.rays.offsets.T
     sectors = np.rint(np.arctan2(du, dv) / (2 * np.pi) * _SECTORS).astype(np.intp) % _SECTORS
-    hidden = views.horizons(None)
-    _match(costs, views, shears, hidden, sectors, _APERTURES, doubt=(_P1, _U1))
+    apertures = _APERTURES if partial else _APERTURES[:1]
+    _match(costs, views, shears, views.horizons(None), sectors, apertures)
     return costs
 
 
@@ -45,7 +37,24 @@ def apply_occlusion(
     """Recompute `costs` in place, each from the views in which `disparity` leaves it in sight."""
     hidden = views.horizons(disparity)
     sectors = np.zeros(len(hidden), np.intp)
-    _match(costs, views, shears, hidden, sectors, np.ones((1, 1), bool), doubt=(_P2, _U2))
+    _match(costs, views, shears, hidden, sectors, np.ones((1, 1), bool))
+
+
+def clarity(costs: np.ndarray, views: Views) -> np.ndarray:
+    """Return how far each pixel's costs can be believed, from 0 to 1.
+
+    Noise that neighbouring views share looks like faint texture at zero disparity, and would
+    claim every plain surface. Costs that vary no more than that with the shear count for nothing.
+    Nor do those at the picture's border, where decoded views are spoilt.
+    """
+    lowest = highest = cv2.blur(costs[0], (5, 5))
+    for cost in costs[1:]:
+        local = cv2.blur(cost, (5, 5))
+        lowest, highest = np.minimum(lowest, local), np.maximum(highest, local)
+    contrast = (highest - lowest) / (0.2 * views.noise.kinship + 1e-3)
+    down, across = (np.minimum(np.arange(n), np.arange(n)[::-1]) for n in contrast.shape)
+    inset = np.minimum.outer(down, across).astype(np.float32) / _BORDER
+    return (contrast - 1).clip(0, 1) * inset.clip(0.1, 1) ** 2
 
 
 def _match(
@@ -55,19 +64,18 @@ def _match(
     hidden: np.ndarray,
     sectors: np.ndarray,
     apertures: np.ndarray,
-    doubt: tuple[float, float],
 ) -> None:
-    """Replace `costs`. The old cost plus ``doubt[1]`` counts as a view of share ``doubt[0]``."""
+    """Replace log `costs` with those of the best of `apertures`, which are sets of sectors."""
     count, rows, cols = costs.shape
     planes = views.planes.reshape(len(views.planes), rows, -1)
     moves = -shears[None, :, None] * views.rays.offsets[:, None]
-    taps = _taps(moves % 1, min(_S0 + _SN * views.noise, 1))
+    noise, central = views.noise, views.rays.central
+    taps = _taps(moves % 1, min(0.2 + 10 * noise.level, 1))
     # Interpolation averages noise away, by an amount that would favour some shears.
-    passed = np.square(taps).sum(axis=3).prod(axis=2)
-    scales = ((1 + passed / passed[0]) / 2) ** -_W / 3
-    limit, central = np.float32(_TR + _TN * views.noise), views.rays.central
+    passed = (taps @ noise.grain**_LAGS * taps).sum(axis=3).prod(axis=2)
+    scales = np.float32(((1 + passed / passed[0]) / 2) ** -0.35 / 3)
+    limit = np.float32(0.02 + 2 * noise.level)  # One occluded view must not outweigh the rest.
     matching = moves, taps, scales, views.rays.shares, central, hidden, shears, sectors, limit
-    share, extra = np.float32(doubt)
 
     def band(start: int, stop: int) -> None:
         lines = np.empty((count + 2, planes.shape[2]), np.float32)
@@ -75,14 +83,14 @@ def _match(
         for y in range(start, stop):
             sums.fill(0)
             _sum_errors(sums, lines, planes, views.pad, y, *matching)
-            _least_mean(costs, y, sums, apertures, _HANDICAPS, share, extra - np.float32(_FLOOR))
+            _least_mean(costs, y, sums, apertures, _HANDICAPS)
 
     def before(start: int, stop: int) -> None:
         np.exp(costs[start:stop], out=costs[start:stop])
 
     def after(start: int, stop: int) -> None:
         for cost in costs[start:stop]:
-            np.log(cv2.GaussianBlur(cost, (3, 3), _BL) + _FLOOR, out=cost)
+            np.log(cv2.GaussianBlur(cost, (3, 3), 0.35) + _FLOOR, out=cost)
 
     in_bands(before, count)
     in_bands(band, rows)
@@ -176,15 +184,13 @@ def _least_mean(
     sums: np.ndarray,
     apertures: np.ndarray,
     handicaps: np.ndarray,
-    share: np.float32,
-    extra: np.float32,
 ) -> None:
     """Write row `y` of `costs`: the least mean error over the apertures."""
     count, _, cols = costs.shape
     for k in range(count):
         cost, total, old = costs[k, y], sums[k, -2], sums[k, -1]
         for i in range(cols):
-            old[i], cost[i] = share * (cost[i] + extra), np.inf
+            old[i], cost[i] = _DOUBT * (cost[i] + _SURCHARGE), np.inf
         for a in range(len(apertures)):
             for i in range(len(total)):
                 total[i] = 0
@@ -195,4 +201,4 @@ def _least_mean(
                         total[i] += part[i]
             seen, handicap = total[cols:], handicaps[a]
             for i in range(cols):
-                cost[i] = min(cost[i], handicap * (total[i] + old[i]) / (seen[i] + share))
+                cost[i] = min(cost[i], handicap * (total[i] + old[i]) / (seen[i] + _DOUBT))

@@ -8,6 +8,8 @@ from numba import float32, intp, uintp
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
 
+_SLACK = np.float32(0.35)  # A surface hides only what is this far behind it, and so never itself.
+
 
 class Rays(NamedTuple):
     """Some of a field's views."""
@@ -36,7 +38,7 @@ class Rays(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """Statistics over the views that see each pixel, all of shape (1 or channels, rows, cols)."""
+    """Statistics over the views that see each pixel, as (rows, cols) or (channels, rows, cols)."""
 
     seen: np.ndarray
     """The total share of those views."""
@@ -97,7 +99,7 @@ def trace(
 
     in_bands(band, rows)
     sums[1:] /= np.maximum(sums[0], 1e-12)
-    seen, u, v, uu, uv, vv = sums[:6, None]
+    seen, u, v, uu, uv, vv = sums[:6]
     mean, square, down, across = sums[6:].reshape(4, channels, rows, cols)
     drift = down - mean * u, across - mean * v
     spread = uu - u * u, uv - u * v, vv - v * v
@@ -204,12 +206,10 @@ def _project(
     rows, cols = disparity.shape
     for n in range(start, stop):
         horizon, du, dv = out[n], offsets[n, 0], offsets[n, 1]
-        # A surface hides only what lies a whole pixel of parallax behind it, so never itself.
-        slack = float32(1 / max(np.sqrt(du * du + dv * dv), 0.01))
         for y in range(rows):
             for x in range(cols):
                 d = disparity[y, x]
                 row = uintp(intp(np.rint(float32(y) - d * du)))
                 col = uintp(intp(np.rint(float32(x) - d * dv)))
                 if row < uintp(rows) and col < uintp(cols):
-                    horizon[row, col] = max(horizon[row, col], d - slack)
+                    horizon[row, col] = max(horizon[row, col], d - _SLACK)

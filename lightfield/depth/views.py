@@ -8,12 +8,10 @@ import numpy as np
 from ..compiled import in_bands
 from ..errors import InputError
 from ..field import LightField
+from .photometry import BLACK, Noise, measure, white_level
 from .tracing import Rays, horizons
 
-BLACK = 0.003
-"""Added to light, as a fraction of the picture's white, before its square root is taken."""
 _RINGS = 4
-_PROBES = 48
 _TURN = 0.01
 
 
@@ -28,17 +26,16 @@ class Views:
     planes: np.ndarray
     """The square root of that light, as (view, row, channel, col), with `pad` columns each side."""
     pad: int
+    shrink: int
     guide: np.ndarray
     """The same for the centre view, as (row, col, channel)."""
-    noise: float
-    """The mean difference that noise alone makes between two planes."""
+    noise: Noise
 
     def horizons(self, disparity: np.ndarray | None) -> np.ndarray:
         """Return `tracing.horizons` at the size of the planes."""
         rows, cols = self.guide.shape[:2]
-        shrink = self.field.shape[2] // rows
         full = horizons(self.field, self.rays, disparity)
-        return np.ascontiguousarray(full[:, ::shrink, ::shrink][:, :rows, :cols])
+        return np.ascontiguousarray(full[:, :: self.shrink, :: self.shrink][:, :rows, :cols])
 
 
 def usable_weights(field: LightField) -> np.ndarray:
@@ -72,10 +69,9 @@ def prepare(
     """
     sources = field.views.reshape(-1, *field.shape[2:])
     rows, cols, channels = field.shape[2] // shrink, field.shape[3] // shrink, field.shape[4]
-    levels = np.ones((len(rays.places), channels), np.float32)
-    if rough is not None:
-        levels = _levels(sources, rays, rough)
-    gains = 1 / (levels * white_level(sources[rays.places[0]]))
+    white = white_level(sources[rays.places[0]])
+    levels, noise = measure(sources, rays, rough, white)
+    gains = 1 / (levels * white)
     pad = int(reach * np.abs(rays.offsets).max() / shrink) + 3
     planes = np.empty((len(gains), rows, channels, cols + 2 * pad), np.float32)
 
@@ -91,40 +87,12 @@ def prepare(
             np.sqrt(np.maximum(plane, 0, out=plane), out=plane)
 
     in_bands(fill, len(gains))
-    inner = planes[..., pad:-pad].transpose(0, 1, 3, 2)
-    guide = np.ascontiguousarray(inner[: rays.central].mean(axis=0))
-    return Views(field, rays, gains, planes, pad, guide, _noise(inner[0] - inner[1]))
+    guide = planes[: rays.central, ..., pad:-pad].mean(axis=0).transpose(0, 2, 1).copy()
+    return Views(
+        field, rays, gains, planes, pad, shrink, guide, noise._replace(level=noise.level / shrink)
+    )
 
 
-def white_level(view: np.ndarray) -> float:
-    """Return the light of a picture's bright parts, so that exposure makes no difference."""
-    return float(np.percentile(np.abs(view[::4, ::4]), 98) or np.abs(view).max() or 1)
-
-
-def _levels(sources: np.ndarray, rays: Rays, rough: np.ndarray) -> np.ndarray:
-    """Return each view's brightness, by channel, against the first's at the same scene points."""
-    rows, cols = sources.shape[1:3]
-    disparity = cv2.resize(rough, (_PROBES, _PROBES), interpolation=cv2.INTER_NEAREST_EXACT)
-    y, x = (np.indices(disparity.shape, np.float32) + 0.5) / _PROBES
-    seen = np.array(
-        [
-            cv2.remap(
-                sources[place],
-                x * cols - 0.5 - disparity * dv,
-                y * rows - 0.5 - disparity * du,
-                cv2.INTER_LINEAR,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-            for place, (du, dv) in zip(rays.places, rays.offsets, strict=True)
-        ]
-    ).reshape(len(rays.places), _PROBES**2, -1)
-    # Black says nothing about gain, and may be most of the picture.
-    dark = 1e-3 * white_level(sources[rays.places[0]])
-    lit = np.maximum(seen[:, seen[0].sum(axis=1) >= seen[0].sum(axis=1).mean() / 10 - 1e-30], dark)
-    return np.median(lit / lit[0], axis=1) if lit.size else np.ones_like(seen[:, 0])
-
-
-def _noise(difference: np.ndarray) -> float:
-    """Measure noise where the finest detail of two views' difference is weakest."""
-    finest = np.atleast_3d(cv2.filter2D(difference, -1, np.array([[1, -1], [-1, 1]]) / 2))
-    return float(np.percentile(cv2.blur(np.abs(finest), (7, 7))[::2, ::2], 20))
+def change(guide: np.ndarray, axis: int) -> np.ndarray:
+    """Return the mean difference in colour between neighbours along one axis of a picture."""
+    return np.einsum("...c->...", np.abs(np.diff(guide, axis=axis))) / guide.shape[2]

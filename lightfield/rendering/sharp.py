@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import depth
+from ..depth.photometry import BLACK, white_level
 from ..depth.sharpness import sharpness_shares
 from ..depth.tracing import Rays, trace
-from ..depth.views import BLACK, star, white_level
+from ..depth.views import star
 from ..errors import InputError
 from ..field import FocalStack, LightField
 from .focus import disparity_map, refocus
