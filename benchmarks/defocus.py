@@ -1,4 +1,4 @@
-"""The defocus paper's tables on simulated scenes, the accuracy of the planes, and the shipped model.
+"""The defocus paper's tables on simulated scenes, the planes' accuracy, and the shipped model.
 
 python benchmarks/defocus.py ASSETS [--cache DIR] [--parts tables shipped]
 """

@@ -139,7 +139,7 @@ def _rows_of(
     from ..training import Row
 
     if listed is None:
-        return [Row(path, **{"label": "", "subject": ""} | given)]
+        return [replace(Row(path, label="", subject=""), **given)]
     if path not in listed:
         raise lf.InputError("the manifest names a folder above it; give each input a row.", path)
     return listed[path]

@@ -78,5 +78,6 @@ def write_pairs(
                 "face_size": face.box[2],
             }
             columns = {key: round(value, 4) for key, value in measured.items() if value is not None}
-            records.append({"request": number, **files, "columns": columns})
+            settings = {} if request.ear_path else {"aperture": aperture, "rule": rule}
+            records.append({"request": number, **files, "columns": columns | settings})
     return records

@@ -18,8 +18,8 @@ _NOISE_AREA = 5.0
 """Over how many pixels the noise in that band is correlated."""
 
 
-def weigh_focus(sweep: Sweep, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the least-squares moment and energy of each pixel's plane.
+def weigh_focus(sweep: Sweep, middle: np.ndarray) -> np.ndarray:
+    """Return the least-squares moment and energy of each pixel's plane, and its finer energy.
 
     `middle` marks where the crop shows the face.
     """
@@ -30,8 +30,8 @@ def weigh_focus(sweep: Sweep, middle: np.ndarray) -> tuple[np.ndarray, np.ndarra
         change -= _lens_faults(_unexplained(change, response, 6), response, used)
     # Noise is whatever a local depth cannot explain, so it holds compression and moire too.
     noise = _smooth(_unexplained(change, response, 3) ** 2, 4) + floor
-    weighted = response * sweep.inside / (_NOISE_AREA * noise)
-    return change * weighted, response * weighted
+    terms = np.array([change, response, -cv2.Laplacian(response, -1)])
+    return terms * response * sweep.inside / (_NOISE_AREA * noise)
 
 
 def _slice_weights(sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:

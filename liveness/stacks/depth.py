@@ -9,7 +9,7 @@ import lightfield as lf
 
 from ..face import Face
 from ..head import FACE_MM
-from ..relief import X, Y
+from ..relief import X, Y, cell_sums
 from .contrast import weigh_focus
 from .shape import DepthEvidence
 from .sweep import EYE_DISTANCE, EYE_ROW, SIZE, Sweep, follow_focus, zoom_out
@@ -27,6 +27,8 @@ class StackDepth:
     stack: lf.FocalStack
     sweep: Sweep
     evidence: DepthEvidence
+    fineness: np.ndarray
+    """How fine the detail is that gave the depth, in each cell of the relief test."""
 
     @property
     def per_millimetre(self) -> float:
@@ -46,7 +48,7 @@ class StackDepth:
         """
         if self.stack.disparities is not None:
             return 1
-        wide = _evidence(zoom_out(self.sweep, self.stack), self.evidence.face, zoom=2)
+        wide, _ = _evidence(zoom_out(self.sweep, self.stack), self.evidence.face, zoom=2)
         below, above = self._far_cells(self.evidence, 1.6) + self._far_cells(wide, 3.2)
         return int(below > 3 * above + 2) - int(above > 3 * below + 2)
 
@@ -66,7 +68,10 @@ class StackDepth:
 def measure_depth(stack: lf.FocalStack, face: Face) -> StackDepth:
     """Find how focus passes over a face, and from that the depth of each of its pixels."""
     sweep = follow_focus(stack, face)
-    return StackDepth(stack, sweep, _evidence(sweep, face))
+    evidence, detail = _evidence(sweep, face)
+    _, energy = evidence.on_face
+    fineness = cell_sums(detail[np.newaxis], evidence.x, evidence.y)[0] / np.maximum(energy, 1e-30)
+    return StackDepth(stack, sweep, evidence, fineness)
 
 
 def nose_slice(stack: lf.FocalStack, face: Face) -> int:
@@ -78,8 +83,8 @@ def nose_slice(stack: lf.FocalStack, face: Face) -> int:
     return depth.slice_at(depth.evidence.head.nose)
 
 
-def _evidence(sweep: Sweep, face: Face, zoom: int = 1) -> DepthEvidence:
+def _evidence(sweep: Sweep, face: Face, zoom: int = 1) -> tuple[DepthEvidence, np.ndarray]:
     rows, cols = np.indices((SIZE, SIZE), np.float32) - np.float32((SIZE - 1) / 2)
     x, y = zoom * cols / EYE_DISTANCE, (zoom * rows + (SIZE - 1) / 2 - EYE_ROW) / EYE_DISTANCE
-    moment, energy = weigh_focus(sweep, np.hypot(x / 0.9, (y - 0.4) / 1.1) < 1)
-    return DepthEvidence(face, x, y, moment / zoom, energy / zoom**2)
+    moment, energy, detail = weigh_focus(sweep, np.hypot(x / 0.9, (y - 0.4) / 1.1) < 1)
+    return DepthEvidence(face, x, y, moment / zoom, energy / zoom**2), detail

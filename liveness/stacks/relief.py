@@ -13,6 +13,8 @@ from .depth import StackDepth, measure_depth
 
 _LEAST_SWEEP = 0.05
 """How far the focus must pass the face on either side, as blur."""
+_CLEAN_SCATTER_MM = 5.0
+"""The typical misfit of a cell that a face's own shape accounts for."""
 _MOST_SCATTER_MM = 15.0
 """The typical misfit of a cell above which no nose stands out; less for a flat nose."""
 _SHUFFLED = "the slices are not in order of focus; sort them, or give their disparities"
@@ -54,8 +56,15 @@ def measure_relief(stack: lf.FocalStack, face: Face) -> Relief:
 def _fit(measured: StackDepth, nearer: int) -> Relief:
     depth, weight = measured.evidence.on_face
     unit = nearer * measured.per_millimetre
-    relief = fit_relief(depth[None] / unit, weight[None] * unit**2, measured.evidence.face)
-    return replace(relief, advice=_FAINT)
+    relief = fit_relief(
+        depth[None] / unit,
+        weight[None] * unit**2,
+        measured.evidence.face,
+        nuisance=measured.fineness[None],
+    )
+    # In a rough stack the errors are not independent; on a real flat board they are 1.3 times more.
+    caution = min(max(measured.evidence.head.scatter / abs(unit) / _CLEAN_SCATTER_MM, 1), 1.3)
+    return replace(relief, error=caution * relief.error, advice=_FAINT)
 
 
 def _is_head_like(measured: StackDepth, nearer: int, amplitude: float) -> bool:

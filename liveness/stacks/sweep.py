@@ -154,8 +154,8 @@ def _cross_power(crops: np.ndarray, reference: int) -> np.ndarray:
 def _blur_variance(transfer: np.ndarray, power: np.ndarray) -> float:
     """Fit a Gaussian of any gain to the low frequencies that a slice has kept."""
     relative = np.maximum(transfer / max(transfer[0], 1e-3), 0.02)
-    kept = slice(max(int(np.cumprod(relative[:10] > 0.4).sum()), 2))
-    weight = np.sqrt(power / power.max() + 1e-3)[kept]
+    kept = slice(1 + int(np.cumprod(relative[:10] > 0.5).sum().clip(1)))
+    weight = (relative * np.sqrt(power / power.max() + 1e-3))[kept]
     return -np.polyfit(RINGS[kept] ** 2, np.log(relative[kept]), 1, w=weight)[0] / (2 * np.pi**2)
 
 
