@@ -60,7 +60,9 @@ def _minimum(totals: np.ndarray, shears: np.ndarray) -> np.ndarray:
     best = np.zeros(least.shape, np.intp)
     for k in np.argsort(-np.abs(shears)):  # A tie goes to the shear nearest zero.
         best[totals[k] == least] = k
-    before, after = np.take_along_axis(totals, np.array([best - 1, best + 1]).clip(0, len(shears) - 1), 0)
+    before, after = np.take_along_axis(
+        totals, np.array([best - 1, best + 1]).clip(0, len(shears) - 1), 0
+    )
     offset = (before - after) / np.maximum(2 * (before + after - 2 * least), 1e-6)
     return shears[best] + offset * (shears[1] - shears[0])
 

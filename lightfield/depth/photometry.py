@@ -65,19 +65,18 @@ def _probe(views: np.ndarray, rays: Rays, rough: np.ndarray) -> np.ndarray:
 def _noise(patches: np.ndarray, rays: Rays) -> Noise:
     """Measure the noise in the plainest patches."""
     detail = patches - patches.mean(axis=(2, 3), keepdims=True)
-    texture = np.square(detail[len(detail) // 2 :]).mean(axis=(0, 2, 3, 4))
+    texture = np.square(detail[1:]).mean(axis=(0, 2, 3, 4))
     live = texture > 1e-12  # Clipped parts have no noise.
     if not live.any():
         return Noise()
-    plain = live & (texture <= np.percentile(texture[live], 30))
+    plain = live & (texture <= np.percentile(texture[live], 20))
     across = np.diff(patches[1:, plain] - patches[0, plain], axis=3) / np.sqrt(2)
     both = np.diff(across, axis=2) / np.sqrt(2)
-    # For Gaussian noise, the mean size is 1.18 times the median.
-    fine, finest = (1.18 * np.median(abs(a), axis=(1, 2, 3, 4)) + 1e-9 for a in (across, both))
+    fine, finest = (abs(a).mean(axis=(1, 2, 3, 4)) + 1e-9 for a in (across, both))
     outer = slice(len(fine) // 4, None)
     # Each difference between neighbouring pixels keeps sqrt(1 - grain) of the noise.
     kept = np.clip(np.median(finest[outer] / fine[outer]), 0.5, 1)
     level = np.median(fine[outer])
     distances = np.hypot(*(rays.offsets[1:] - rays.offsets[0]).T)
-    kinship = max(1 - (fine[distances == distances.min()].mean() / level) ** 2, 0)
+    kinship = np.clip(1 - (fine[distances == distances.min()].mean() / level) ** 2, 0, 0.9)
     return Noise(float(level / kept), float(1 - kept**2), float(kinship))

@@ -51,7 +51,7 @@ def clarity(costs: np.ndarray, views: Views) -> np.ndarray:
     for cost in costs[1:]:
         local = cv2.blur(cost, (5, 5))
         lowest, highest = np.minimum(lowest, local), np.maximum(highest, local)
-    contrast = (highest - lowest) / (0.2 * views.noise.kinship + 1e-3)
+    contrast = (highest - lowest) / (0.3 * views.noise.kinship + 1e-3)
     down, across = (np.minimum(np.arange(n), np.arange(n)[::-1]) for n in contrast.shape)
     inset = np.minimum.outer(down, across).astype(np.float32) / _BORDER
     return (contrast - 1).clip(0, 1) * inset.clip(0.1, 1) ** 2
@@ -75,7 +75,11 @@ def _match(
     passed = (taps @ noise.grain**_LAGS * taps).sum(axis=3).prod(axis=2)
     scales = np.float32(((1 + passed / passed[0]) / 2) ** -0.35 / 3)
     limit = np.float32(0.02 + 2 * noise.level)  # One occluded view must not outweigh the rest.
-    matching = moves, taps, scales, views.rays.shares, central, hidden, shears, sectors, limit
+    # A view that shares its noise with the central one matches it best at zero, whatever is there.
+    alike = noise.kinship ** (np.square(views.rays.offsets).sum(axis=1) / 3)
+    shares = views.rays.shares * np.square(1 - alike)
+    shares /= shares.sum()
+    matching = moves, taps, scales, shares, central, hidden, shears, sectors, limit
 
     def band(start: int, stop: int) -> None:
         lines = np.empty((count + 2, planes.shape[2]), np.float32)

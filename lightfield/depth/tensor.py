@@ -29,7 +29,8 @@ def refine(views: Views, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     measured = start + inside * (mixed / (np.abs(spatial) + 1e-12)).clip(-0.3, 0.3)
     # The mean of the views still holds some noise, whose gradients are no evidence.
     uu, _, vv = found.spread
-    signal = np.maximum(spatial - residual * (uu + vv) / len(views.gains), 0)
+    independent = len(views.gains) / (1 + 10 * views.noise.kinship**4)
+    signal = np.maximum(spatial - residual * (uu + vv) / independent, 0)
     precision = inside * found.seen * signal / (residual + 0.004**2 + 0.01 * signal)
     result = _smooth(measured, precision + 0.03, start, views.guide)
 
