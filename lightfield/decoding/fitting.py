@@ -1,7 +1,7 @@
 """Fit the lens grid to a white image or to an ordinary picture.
 
 The lenses print a periodic pattern on every frame. Its spectrum gives the grid roughly; the
-pattern's phase, measured in tiles all over the sensor, then gives it to a hundredth of a pixel.
+pattern's phase, measured in tiles all over the sensor, then gives it to a fraction of a pixel.
 """
 
 import cv2
@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from .centering import recenter
 from .grid import LensletGrid
 
 _MIN_PITCH, _MAX_PITCH = 5.0, 64.0
 _MIN_LENSES = 4  # Across the shorter side.
 _SPECTRUM_SIDE = 512
-_TILE_PITCHES = 9
+_TILE_PITCHES = 7
 _MAX_TILE_GAP = 320  # Pixels over which the rough frequency must keep its phase.
 _MIN_PROMINENCE = 3.0
 _MIN_COHERENCE = 0.4
+_MAX_DISTORTION = 0.03
 
 # Spatial frequencies of a lattice's strongest waves, in terms of its reciprocal basis.
 _HEXAGONAL_WAVES = np.array([[1, 0], [0, 1], [1, 1]])
@@ -44,16 +46,22 @@ def fit_grid(mosaic: ArrayLike, *, pitch: float | None = None) -> LensletGrid:
     -----
     Schambach and Puente León (IEEE Transactions on Computational Imaging 6, 2020) also work in
     the Fourier domain. Here the logarithm of the image is used, which turns the scene and the
-    colour filter into added terms, and weighs the lenses' dark rims over their bright spots, which
-    vignetting displaces.
+    colour filter into added terms, and the grid is finally matched to the lenses' rims, because
+    vignetting displaces their bright spots.
     """
     image = np.asarray(mosaic)
     if image.ndim not in (2, 3) or min(image.shape[:2]) < _MIN_LENSES * _MIN_PITCH:
         raise InputError(f"the image has shape {image.shape}; expected a lenslet image.")
     basis, waves = _rough_lattice(image, pitch)
-    origin, basis = _refine(image, basis, waves)
-    (x, y), step, row_step = origin.tolist(), *map(tuple, basis.tolist())
-    return LensletGrid((x, y), step, row_step, image.shape[:2])
+    grid = recenter(image, _refine(image, basis, waves))
+    if grid is None or not _is_regular(grid):
+        raise _no_pattern()
+    return grid
+
+
+def _is_regular(grid: LensletGrid) -> bool:
+    turn = np.exp(1j * np.pi / (3 if grid.stagger else 2))
+    return bool(abs(complex(*grid.row_step) / complex(*grid.step) - turn) < _MAX_DISTORTION)
 
 
 def _no_pattern() -> InputError:
@@ -137,20 +145,26 @@ def _upright(basis: np.ndarray, directions: int) -> np.ndarray:
     return np.stack([chosen.real, chosen.imag], axis=1)
 
 
-def _refine(image: np.ndarray, basis: np.ndarray, waves: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the origin and basis that best explain the waves' phases in tiles."""
+def _refine(image: np.ndarray, basis: np.ndarray, waves: np.ndarray) -> LensletGrid:
+    """Return the grid that best explains the waves' phases in tiles."""
     shape = image.shape[:2]
-    side = int(min(_TILE_PITCHES * np.hypot(*basis[0]), 0.6 * min(shape)))
-    tops, lefts = (_starts(n, side, max(n // _MAX_TILE_GAP, 10)) for n in shape)
+    # Along an axis that the spectrum spanned, one tile will do.
+    size = tuple(
+        n if n <= _SPECTRUM_SIDE else int(_TILE_PITCHES * np.hypot(*basis[0])) for n in shape
+    )
+    tops, lefts = (
+        _starts(n, side, max(n // _MAX_TILE_GAP, 10)) for n, side in zip(shape, size, strict=True)
+    )
     frequencies = waves @ np.linalg.inv(basis).T
-    local = np.arange(side) - (side - 1) / 2
-    probes = np.hanning(side + 2)[1:-1] * np.exp(-2j * np.pi * frequencies[..., None] * local)
-    tiles = _log_tiles(image, tops, lefts, (side, side))
-    across = (tiles @ probes[:, 0].T.astype(np.complex64, order="C").view(np.float32)).view("c8")
-    phasors = np.einsum("ijyw,wy->wij", across, probes[:, 1])
+    down, across = (
+        np.hanning(side) * np.exp(-2j * np.pi * np.outer(along, np.arange(side) - (side - 1) / 2))
+        for side, along in zip(size, frequencies.T[::-1], strict=True)
+    )
+    tiles = _log_tiles(image, tops, lefts, size)
+    phasors = np.einsum("ijyw,wy->wij", tiles @ across.T.astype(np.complex64), down)
 
     middle = (np.array(shape[::-1]) - 1) / 2
-    places = np.stack(np.meshgrid(lefts, tops), axis=-1) + (side - 1) / 2 - middle
+    places = np.stack(np.meshgrid(lefts, tops), axis=-1) + (np.array(size[::-1]) - 1) / 2 - middle
     phasors *= np.exp(-2j * np.pi * np.einsum("wk,ijk->wij", frequencies, places))
     planes = np.array([_phase_plane(phasor, places) for phasor in phasors])
     if len(waves) == 3:  # The third wave's phase is the sum of the others', up to whole turns.
@@ -158,7 +172,7 @@ def _refine(image: np.ndarray, basis: np.ndarray, waves: np.ndarray) -> tuple[np
     planes[:, :2] += frequencies
     lattice = np.linalg.lstsq(waves, planes)[0]
     basis = np.linalg.inv(lattice[:, :2]).T
-    return middle - lattice[:, 2] @ basis, basis
+    return LensletGrid.from_rows(np.vstack([basis, middle - lattice[:, 2] @ basis]), shape)
 
 
 def _phase_plane(phasors: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -45,6 +45,12 @@ class LensletGrid:
         )
         return cls((x, y), step, row_step, shape)
 
+    @classmethod
+    def from_rows(cls, rows: np.ndarray, shape: tuple[int, ...]) -> "LensletGrid":
+        """Return the grid whose `step`, `row_step` and `origin` are the rows of a matrix."""
+        step, row_step, origin = map(tuple, rows.tolist())
+        return cls(origin, step, row_step, (shape[0], shape[1]))
+
     @property
     def pitch(self) -> float:
         """The distance between neighbours in a row, in pixels."""
@@ -107,6 +113,24 @@ class LensletGrid:
         """Return lens centres ``(rows, cols, 2)`` spread evenly over the sensor."""
         x, y = np.meshgrid((np.arange(cols) + 0.5) / cols, (np.arange(rows) + 0.5) / rows)
         return self.nearest(np.stack([x, y], axis=-1) * 2 * self.middle, margin)
+
+    def sample(self, pixels: int) -> tuple[np.ndarray, ...]:
+        """Return lenses from all over the sensor that have about so many pixels in all.
+
+        The result is their centres ``(n, 2)``; the x and the y ``(n, k)`` of the pixels around
+        each; and which of those pixels are nearer to it than to any other lens.
+        """
+        reach = (0.58 if self.stagger else 0.71) * self.pitch + 0.7
+        side = int(math.sqrt(pixels) / self.pitch)
+        centers = np.unique(self.spread(side, side, reach + 1).reshape(-1, 2), axis=0)
+        around = np.indices((2 * int(reach) + 1,) * 2).reshape(2, -1) - int(reach)
+        around = around[:, None, np.hypot(*around) < reach]
+        x, y = np.rint(centers).astype(int).T[..., None] + around
+        own = np.ones(x.shape, bool)
+        for step in (*self.basis, self.basis[1] - self.basis[0]):
+            along = (x - centers[:, :1]) * step[0] + (y - centers[:, 1:]) * step[1]
+            own &= np.abs(along) <= step @ step / 2
+        return centers, x, y, own
 
 
 @dataclass(frozen=True)

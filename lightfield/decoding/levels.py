@@ -35,6 +35,7 @@ def find_hot_pixels(mosaic: np.ndarray, capture: Capture) -> np.ndarray:
     around = cv2.dilate(mosaic, _SAME_COLOR)
     offset = _HOT_MARGIN * (white - black) - (_HOT_RATIO - 1) * black
     bright = mosaic > cv2.addWeighted(around, _HOT_RATIO, around, 0, offset)
+    bright[:2] = bright[-2:] = bright[:, :2] = bright[:, -2:] = False  # Too few neighbours.
     y, x = np.divmod(np.flatnonzero(bright), mosaic.shape[1])
     glow = (_around(mosaic, x, y, 1).astype(float) - _around(mosaic, x, y, 3)).mean(axis=1)
     return np.column_stack([x, y])[glow < 0.5 * (mosaic[y, x] - around[y, x])]

@@ -219,13 +219,20 @@ def _project(
                         target[k] += weight * source[k]
 
             cx, cy = lenses[row, lens, 0], lenses[row, lens, 1]
-            left, right = max(math.ceil(cx - reach), 0), min(int(cx + reach) + 1, light.shape[1])
+            left, right = (
+                max(math.ceil(cx - reach), 0),
+                min(math.floor(cx + reach) + 1, light.shape[1]),
+            )
             for x in range(left, right):
                 lefts[x - left], rights[x - left], shares[x - left] = _between(x - cx, across)
-            for y in range(max(math.ceil(cy - reach), 0), min(int(cy + reach) + 1, len(light))):
+            for y in range(
+                max(math.ceil(cy - reach), 0), min(math.floor(cy + reach) + 1, len(light))
+            ):
                 above, below, lower = _between(y - cy, down)
                 half = math.sqrt(max(reach**2 - (y - cy) ** 2, 0.0))
-                for x in range(max(math.ceil(cx - half), left), min(int(cx + half) + 1, right)):
+                for x in range(
+                    max(math.ceil(cx - half), left), min(math.floor(cx + half) + 1, right)
+                ):
                     k = np.uint64(x - left)
                     plane = colors[y & 1, x & 1] * count
                     a, b = np.uint64(plane + above * across), np.uint64(plane + below * across)

@@ -22,9 +22,9 @@ from .kriging import (
     has_detail,
     lens_map,
     lens_pixels,
-    useful_priors,
     padded_size,
     square_taps,
+    useful_priors,
 )
 
 _BAND_BYTES = 24 << 20

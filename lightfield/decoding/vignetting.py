@@ -54,23 +54,10 @@ def _terms(dx: Any, dy: Any, x: Any, y: Any) -> tuple:
     return radius, field, outward, outward * outward, outward * field, cos, sin, oval, neighbours
 
 
-def _sample(grid: LensletGrid) -> tuple[np.ndarray, ...]:
-    """Return lens centres all over the sensor, and the lens, x and y of each of their pixels."""
-    reach = (0.58 if grid.stagger else 0.71) * grid.pitch + 0.7
-    side = int(math.sqrt(_SAMPLED_PIXELS) / grid.pitch)
-    centers = np.unique(grid.spread(side, side, reach + 1).reshape(-1, 2), axis=0)
-    around = np.indices((2 * int(reach) + 1,) * 2).reshape(2, -1) - int(reach)
-    x, y = np.rint(centers).astype(int).T[..., None] + around[:, None, np.hypot(*around) < reach]
-    own = np.ones(x.shape, bool)
-    for step in (*grid.basis, grid.basis[1] - grid.basis[0]):
-        along = (x - centers[:, :1]) * step[0] + (y - centers[:, 1:]) * step[1]
-        own &= np.abs(along) <= step @ step / 2
-    return centers, np.nonzero(own)[0], x[own], y[own]
-
-
 def _fit(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> np.ndarray:
     """Return coefficients ``(cell pixel, ring, term)`` of a falloff that is 1 at the centre."""
-    centers, lens, x, y = _sample(grid)
+    centers, x, y, own = grid.sample(_SAMPLED_PIXELS)
+    lens, x, y = np.nonzero(own)[0], x[own], y[own]
     field = ((centers - grid.middle) / np.hypot(*grid.middle))[lens].T
     dx, dy = (np.array([x, y]) - centers[lens].T) / grid.pitch
     radius, *terms = _terms.py_func(dx, dy, *field)  # type: ignore[attr-defined]

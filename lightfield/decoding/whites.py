@@ -15,6 +15,7 @@ import platformdirs
 from ..errors import InputError
 from ..files import atomic
 from ..lytro import Capture, RawImage, read_raw
+from ..lytro.archives import is_archive
 from ..lytro.frames import Frame, open_frame
 from ..lytro.raw import IMAGE_SUFFIXES, read_frame
 from ..lytro.spans import Span
@@ -56,7 +57,7 @@ class WhiteImage:
     def name(self) -> str:
         """The file, and the member of it if it is an archive."""
         label = self.frame.pixels.label if self.frame else ""
-        return f"{self.path} ({label})" if label else str(self.path)
+        return f"{self.path} ({label})" if is_archive(self.path.name) else str(self.path)
 
     def read(self) -> RawImage:
         """Read the pixels."""

@@ -2,7 +2,7 @@ from .container import Container, write_container
 from .lenslets import read_lenslet
 from .metadata import Capture
 from .raw import RawImage, read_raw, write_raw
-from .stacks import read_depth, read_stack
+from .stacks import read_depth, read_parallax, read_stack
 from .summary import describe, kind_of, thumbnail
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "kind_of",
     "read_depth",
     "read_lenslet",
+    "read_parallax",
     "read_raw",
     "read_stack",
     "thumbnail",

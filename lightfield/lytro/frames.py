@@ -124,15 +124,16 @@ def container_kind(container: Container) -> str:
 
 def sidecar_documents(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the public and private metadata in a sidecar, wrapped in a table or not."""
+    if "image" in document:
+        return document, document
     entries = [find(document, f"{entry}.frame") for entry in _ENTRY]
     holder = next((e for e in [*entries, document] if typed(dict, e, "metadata")), {})
-    metadata = document if "image" in document else holder.get("metadata", {})
-    return metadata, typed(dict, holder, "privateMetadata") or {}
+    return holder.get("metadata", {}), typed(dict, holder, "privateMetadata") or {}
 
 
 def _described(pixels: Span, document: dict[str, Any], private: dict[str, Any]) -> Frame:
     metadata, own_private = sidecar_documents(document)
-    private = own_private or private
+    private = own_private if find(own_private, "camera.serialNumber") else private
     capture = parse_capture(metadata, private, pixels)
     return Frame(metadata, private, capture, pixels, _role(find(document, *_ENTRY)))
 

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..field import FocalStack
 from ..files import PathLike
 from .container import Container
-from .documents import number, typed
+from .documents import number, objects, typed
 from .frames import container_kind
 from .metadata import MAX_PIXELS
 from .spans import Span
@@ -46,7 +46,7 @@ def read_stack(path: PathLike) -> FocalStack:
     if np.isnan(lambdas).any():
         raise container.span.error("is damaged: a slice of its focal stack has no focus.")
     order = np.argsort(-lambdas)
-    images = _slices(container, entries)[order]
+    images = _images(container, container.rendered("refocusStack", "focusStack"), entries)[order]
     # A lambda is 1 / pitch lenses of parallax for each sensor pixel under a lens.
     pitch, lenses = _F01_PITCH, float(_F01_LENSES_ACROSS)
     if "lens_pitch" in camera and "pixel_pitch" in camera:
@@ -55,6 +55,20 @@ def read_stack(path: PathLike) -> FocalStack:
     disparities = -lambdas[order] / pitch * images.shape[2] / lenses
     metadata = {"lambdas": lambdas[order].tolist(), "camera": camera}
     return FocalStack(from_srgb(images), disparities, metadata)
+
+
+def read_parallax(path: PathLike) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the all-in-focus views that an F01 stack file may hold, or None.
+
+    They come as 8-bit sRGB ``(n, rows, cols, 3)``, with Lytro's ``(x, y)`` of each viewpoint.
+    """
+    container = Container.open(path)
+    views = container.rendered("edofParallax")
+    entries = objects(views, "imageArray", "blockOfImages.metadataArray")
+    if not entries:
+        return None
+    places = [[number(entry, f"coord.{axis}") or 0.0 for axis in "xy"] for entry in entries]
+    return _images(container, views, entries), np.array(places)
 
 
 def read_depth(path: PathLike) -> np.ndarray:
@@ -83,9 +97,8 @@ def _without_slices(container: Container) -> FocalStack:
     return FocalStack([(depth.max() - depth) / (np.ptp(depth) or 1)], metadata={"kind": "depth"})
 
 
-def _slices(container: Container, entries: list[dict[str, Any]]) -> np.ndarray:
-    """Return 8-bit RGB slices in the order of the table."""
-    stack = container.rendered("refocusStack", "focusStack")
+def _images(container: Container, stack: Any, entries: list[dict[str, Any]]) -> np.ndarray:
+    """Return a rendered item's images as 8-bit RGB, in the order of the table."""
     pixels_each = MAX_PIXELS // len(entries)
     if video := container.section(stack, "blockOfImages.blockOfImagesRef", "the H.264 stack"):
         images = _video_frames(video, len(entries), pixels_each)
