@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -112,7 +113,9 @@ def pairs(
             lf.terminal.say(f"{path}: no face was found.")
         made += [(rows[path][record["request"]], record) for record in outcome.result or []]
     with lf.batch.claim(output, "manifest.csv") as draft:
-        write_manifest(draft, [_pair_row(row, record, draft.parent) for row, record in made])
+        write_manifest(
+            draft, [_pair_row(row, record, output) for row, record in made], folder=output
+        )
     lf.terminal.show(f"{len(made)} pair{'s' * (len(made) != 1)} in {output / 'manifest.csv'}")
     if not all(row.label and row.subject for row, _ in made):
         lf.terminal.say("To train on them, fill in its label and subject columns.")
@@ -158,6 +161,10 @@ def _marks(rows: "dict[Path, list[Row]]", is_listed: bool) -> str:
 
 def _pair_row(row: "Row", record: dict[str, Any], folder: Path) -> "Row":
     """Return the row of a pair that was made of `row`, for a manifest in `folder`."""
-    extra = row.extra | record["columns"] | {"source": row.path.as_posix()}
+    extra = (
+        row.extra
+        | record["columns"]
+        | {"source": Path(os.path.relpath(row.path, folder)).as_posix()}
+    )
     nose, ear = folder / record["nose"], folder / record["ear"]
     return replace(row, path=nose, ear_path=ear, kind="pair", box=None, eyes=None, extra=extra)

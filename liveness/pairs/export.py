@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import lightfield as lf
 
 from ..face import Box, Face, Point
 from ..finding import Source, face_in_box, find_faces
 from .making import PairSource, Rule, defocus_pair, full_frames
+from .pair import DefocusPair
+
+_FOCI = "nose", "ear"
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ def write_pairs(
     output folder, and the ``columns`` to add to a manifest.
     """
     asked = requests[source.path]
-    picture: Any = lf.formats.read_image(source.path) if asked[0].ear_path else source.load()
+    picture: Any = lf.formats.read_image(source.path) if asked[0].ear_path else _load(source)
     records: list[dict[str, Any]] = []
     for number, request in enumerate(asked):
         shown: PairSource = picture
@@ -56,28 +61,43 @@ def write_pairs(
         for face in request.faces(picture):
             pair = defocus_pair(shown, face, aperture=aperture, rule=rule)
             name = f"-face{len(records) + 1}"
-            files = {}
-            for focus, image in (("nose", pair.nose), ("ear", pair.ear)):
-                # Sixteen bits: the two images may differ by less than a step of eight.
-                lf.formats.write_image(f"{stem}{name}-{focus}.png", image, bits=16)
-                files[focus] = f"{source.name.as_posix()}{name}-{focus}.png"
+            # Sixteen bits: the two images may differ by less than a step of eight.
+            _write_both(f"{stem}{name}", ".png", [pair.nose, pair.ear], bits=16)
             if frames:
-                for focus, image in zip(
-                    files, full_frames(shown, pair, aperture=aperture), strict=True
-                ):
-                    lf.formats.write_image(f"{stem}{name}-{focus}-frame.png", image)
-            nose_slice, ear_slice = pair.slices or (None, None)
-            measured = {
-                "nose_disparity": pair.nose_disparity,
-                "ear_disparity": pair.ear_disparity,
-                "nose_slice": nose_slice,
-                "ear_slice": ear_slice,
-                "gap": pair.gap,
-                "face_x": face.box[0],
-                "face_y": face.box[1],
-                "face_size": face.box[2],
-            }
-            columns = {key: round(value, 4) for key, value in measured.items() if value is not None}
+                _write_both(
+                    f"{stem}{name}", "-frame.png", full_frames(shown, pair, aperture=aperture)
+                )
             settings = {} if request.ear_path else {"aperture": aperture, "rule": rule}
-            records.append({"request": number, **files, "columns": columns | settings})
+            files = {focus: f"{source.name.as_posix()}{name}-{focus}.png" for focus in _FOCI}
+            records.append({"request": number, **files, "columns": _columns(pair, face) | settings})
     return records
+
+
+def _load(source: lf.batch.Source) -> lf.LightField | lf.FocalStack:
+    try:
+        return source.load()
+    except lf.InputError as error:
+        if source.kind != "image":
+            raise
+        hint = "If it is a photograph focused on the nose, give the other one as --ear."
+        raise lf.InputError(f"{error.cause} {hint}", error.path) from error
+
+
+def _write_both(stem: str, ending: str, images: Sequence[np.ndarray], bits: int = 8) -> None:
+    for focus, image in zip(_FOCI, images, strict=True):
+        lf.formats.write_image(f"{stem}-{focus}{ending}", image, bits=bits)
+
+
+def _columns(pair: DefocusPair, face: Face) -> dict[str, Any]:
+    nose_slice, ear_slice = pair.slices or (None, None)
+    measured = {
+        "nose_disparity": pair.nose_disparity,
+        "ear_disparity": pair.ear_disparity,
+        "nose_slice": nose_slice,
+        "ear_slice": ear_slice,
+        "gap": pair.gap,
+        "face_x": face.box[0],
+        "face_y": face.box[1],
+        "face_size": face.box[2],
+    }
+    return {name: round(value, 4) for name, value in measured.items() if value is not None}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, get_args
 
+import cv2
 import numpy as np
 
 import lightfield as lf
@@ -143,11 +144,20 @@ def _from_photographs(
         return DefocusPair(lf.color.to_grey(nose), lf.color.to_grey(ear))
 
     face = _located(face, nose, nose.shape[:2])
-    ear_face = ear_face or _same_face(face, find_faces(ear))
-    matrices = _pair_matrix(face), _pair_matrix(ear_face)
-    # Eyes are found to a pixel or two, which would swamp the change of focus.
-    motion = track(np.array([_crop(nose, matrices[0]), _crop(ear, matrices[1])]), 0)[1]
-    return DefocusPair(_crop(nose, matrices[0]), _crop(ear, matrices[1] @ motion))
+    first = _crop(nose, _pair_matrix(face))
+    # The face is where it was, if the camera stood still, or else it is one of those found.
+    guesses = [ear_face] if ear_face else [face, *find_faces(ear)]
+    seconds = [_registered(ear, _pair_matrix(guess), first) for guess in guesses]
+    return DefocusPair(first, max(seconds, key=lambda second: _likeness(first, second)))
+
+
+def _registered(image: np.ndarray, matrix: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Return a crop that fits another: eyes are a pixel off, which would swamp the defocus."""
+    return _crop(image, matrix @ track(np.array([like, _crop(image, matrix)]), 0)[1])
+
+
+def _likeness(first: np.ndarray, second: np.ndarray) -> float:
+    return float(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED).item())
 
 
 def _located(face: Face | None, source: Source, shape: tuple[int, ...]) -> Face:
@@ -159,11 +169,6 @@ def _located(face: Face | None, source: Source, shape: tuple[int, ...]) -> Face:
     if not (0 <= x < shape[1] and 0 <= y < shape[0] and face.eye_distance < 2 * max(shape)):
         raise lf.InputError(f"the eyes lie outside the picture of {shape[1]} x {shape[0]} pixels.")
     return face
-
-
-def _same_face(face: Face, candidates: list[Face]) -> Face:
-    """Return the candidate nearest to a face of the other photograph; with none, that face."""
-    return min(candidates, key=lambda other: np.abs(other.frame - face.frame).sum(), default=face)
 
 
 def _pair_matrix(face: Face) -> np.ndarray:

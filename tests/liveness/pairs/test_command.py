@@ -96,6 +96,7 @@ def test_two_photographs_with_given_eyes():
     for name, image in zip("ne", slices(cut_out("head", wall=None)[0], [0.25, 0.13]), strict=True):
         lf.formats.write_image(f"{name}.jpg", image)
 
+    assert "--ear" in pairs("n.jpg", "e.jpg", status=1)
     pairs("n.jpg", "--ear", "e.jpg", "--eyes", "96.5,112,183.5,108")
 
     (row,) = written()

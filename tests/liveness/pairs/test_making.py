@@ -115,13 +115,14 @@ def test_a_shaken_sweep_gives_a_registered_pair():
     assert (moved.nose - moved.ear)[20:130, 30:120].std() < 0.03 * moved.nose.std()
 
 
-def test_two_photographs_are_aligned_with_nothing_marked():
-    field, _ = cut_out("head", wall=None)
+@pytest.mark.parametrize("marked", [False, True])
+def test_two_photographs_are_aligned(marked):
+    field, face = cut_out("head", wall=None)
     nose, ear = slices(field, [0.25, 0.13])
     matrix = cv2.getRotationMatrix2D((100, 160), 4, 1.06)
     ear = cv2.warpAffine(ear, matrix, (300, 270), flags=cv2.INTER_LANCZOS4, borderMode=1)
 
-    pair = defocus_pair((nose, ear))
+    pair = defocus_pair((nose, ear), face if marked else None)
 
     assert (pair.nose - pair.ear)[20:130, 30:120].std() < 0.05 * pair.nose.std()
 
