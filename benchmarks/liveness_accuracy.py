@@ -7,6 +7,7 @@ Scenes are rendered once: what is measured on each is kept in the cache folder.
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -145,10 +146,7 @@ def by_group(r, title, groups):
 
 
 def bands(values, edges, among=True):
-    return {
-        f"{a:.3g} to {b:.3g}": among & (values >= a) & (values < b)
-        for a, b in zip(edges, edges[1:], strict=False)
-    }
+    return {f"{a:.3g} to {b:.3g}": among & (values >= a) & (values < b) for a, b in pairwise(edges)}
 
 
 def report_verdicts(r):

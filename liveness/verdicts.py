@@ -1,4 +1,4 @@
-"""The rule that joins a classifier's opinion to the relief test: nothing is live without depth."""
+"""The rules that join a classifier's opinion to the relief test: nothing is live without depth."""
 
 from dataclasses import replace
 
@@ -21,16 +21,13 @@ def by_agreement(judged: Face, relief: Relief) -> Face:
     """Return the relief test's verdict, but live only if the classifier said so too."""
     face = replace(by_relief(judged, relief), score=min(judged.score, relief.margin))
     if relief.verdict == "live" and judged.verdict != "live":
-        reason = (
-            f"the tests disagree, so take another picture: {judged.reason}, but {relief.reason}"
-        )
+        reason = f"the tests disagree; take another picture: {judged.reason}, but {relief.reason}"
         return replace(face, verdict="undecided", reason=reason)
     return face
 
 
 def backed_by_depth(judged: Face, relief: Relief) -> Face:
-    """Return the classifier's verdict and score, but live only if depth was really measured."""
-    face = replace(judged, evidence=judged.evidence | {"relief": relief})
-    if judged.verdict == "live" and relief.verdict != "live":
-        return replace(face, verdict=relief.verdict, reason=relief.reason)
-    return face
+    """Return the classifier's score, and its verdict unless only one of the two says live."""
+    agreed = (judged.verdict == "live") == (relief.verdict == "live")
+    face = judged if agreed else by_agreement(judged, relief)
+    return replace(face, score=judged.score, evidence=judged.evidence | {"relief": relief})

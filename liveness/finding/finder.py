@@ -21,6 +21,8 @@ CHECK = 23
 SMALLEST_FACE = 48
 _SURE = 2.0  # Log odds.
 _PIXELS_PER_PROPOSAL = 4000
+# On background the regressor can say anything; these keep its eyes apart and in order.
+_LANDMARK_LIMITS = np.array([[[-1.2, -1], [0.1, -1], [-1, -1]], [[-0.1, 1], [1.2, 1], [1, 1.5]]])
 
 
 @dataclass(frozen=True)
@@ -114,9 +116,7 @@ def appearance(picture: np.ndarray, faces: list[Face], zoom: int) -> np.ndarray:
 
 def moved(faces: list[Face], landmarks: np.ndarray) -> list[Face]:
     """Return the faces whose landmarks, in the given ones' coordinates, are the rows (n, 6)."""
-    points = landmarks.reshape(-1, 3, 2).clip(
-        [[-1.2, -1], [0.1, -1], [-1, -1]], [[-0.1, 1], [1.2, 1], [1, 1.5]]
-    )
+    points = landmarks.reshape(-1, 3, 2).clip(*_LANDMARK_LIMITS)
     return [
         Face.from_eyes(*(own @ face.frame[:, :2].T + face.frame[:, 2]).tolist())
         for face, own in zip(faces, points, strict=True)

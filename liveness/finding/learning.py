@@ -69,7 +69,7 @@ def _learn_stages(examples: Sequence[Example], rng: np.random.Generator) -> np.n
                 start.to_face(np.array(list(truth.landmarks.values()))).ravel()
                 for start, truth in zip(starts, truths, strict=True)
             ]
-        ridge = Ridge(alpha=40, copy_X=False).fit(np.concatenate(features), np.float32(targets))
+        ridge = Ridge(alpha=40, copy_X=False).fit(np.concatenate(features), np.array(targets, "f4"))
         stages.append(np.column_stack([ridge.coef_, ridge.intercept_]))
         _log.info("Landmarks: stage %d from %d crops", len(stages), len(targets))
     return np.array(stages, np.float32)

@@ -24,7 +24,7 @@ def scan_pyramid(
     margin = layout.window // 4
     planes = [image] if dz is None else [image, dz]
     for scale, level in _levels(planes, scale_step, 0.6 * layout.window):
-        padded = (cv2.copyMakeBorder(plane, *[margin] * 4, cv2.BORDER_REPLICATE) for plane in level)
+        padded = (np.pad(plane, margin, "edge") for plane in level)
         found = scan(gradients(*padded), weights, layout)
         y, x = (np.indices(found.shape[:2], np.float32) * layout.stride - margin) / scale - 0.5
         side = np.full_like(x, layout.window / scale)

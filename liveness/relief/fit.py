@@ -90,9 +90,10 @@ def head_template(face: Face) -> np.ndarray:
     tip = face.to_face(np.array(face.landmarks["nose"]))
     pull = np.exp(-0.5 * (((X - tip[0]) / 0.45) ** 2 + ((Y - tip[1]) / 0.5) ** 2))
     shift = np.clip(shapes.landmarks[0, 2, :2] - tip, -0.4, 0.4)
-    cols, rows = (((at + pull * by - AXIS[0]) / step) for at, by in zip((X, Y), shift, strict=True))
+    places = (np.dstack([X, Y]) + pull[..., None] * shift - AXIS[0]) / step
     depth = cv2.GaussianBlur(shapes.depths[0], (0, 0), 0.8)
-    return EYES_MM * cv2.remap(depth, *np.float32([cols, rows]), cv2.INTER_LINEAR).astype(float)
+    cols, rows = np.moveaxis(places, 2, 0).astype(np.float32, order="C")
+    return EYES_MM * cv2.remap(depth, cols, rows, cv2.INTER_LINEAR).astype(float)
 
 
 def fit_relief(

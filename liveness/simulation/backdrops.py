@@ -15,9 +15,14 @@ def random_backdrop(
     """Return a linear RGB picture without faces."""
     if not pictures or rng.random() < 0.15:
         return _clutter(shape, rng)
-    picture = read_picture(pictures[rng.integers(len(pictures))])
+    picture = any_picture(pictures, rng)
     angle = rng.uniform(0, 360) if rng.random() < 0.4 else 0
     return random_crop(picture, shape, angle, np.exp(rng.uniform(-0.2, 1)), rng)
+
+
+def any_picture(pictures: Sequence[Path], rng: np.random.Generator) -> np.ndarray:
+    """Read one of the pictures."""
+    return read_picture(pictures[int(rng.integers(len(pictures)))])
 
 
 def random_crop(
@@ -37,5 +42,7 @@ def _clutter(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
         center = rng.uniform(0, shape[::-1])
         size = rng.uniform(4, 12, 2) / rng.uniform(0.005, 1) ** 0.6
         color = rng.uniform(0.1, 0.9) ** 2 * rng.uniform(0.6, 1.1, 3)
-        cv2.ellipse(picture, (center, size, rng.uniform(0, 180)), color.tolist(), -1)
+        cv2.ellipse(
+            picture, (center.tolist(), size.tolist(), rng.uniform(0, 180)), color.tolist(), -1
+        )
     return picture

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 from scipy import ndimage
 from scipy.interpolate import LinearNDInterpolator, RBFInterpolator
+from scipy.spatial import ConvexHull
 
 import lightfield as lf
 
@@ -70,7 +70,7 @@ def _mesh_head(portrait: Portrait) -> np.ndarray:
         [face.to_face(portrait.mesh[:, :2]), -portrait.mesh[:, 2] / face.eye_distance]
     )
     # The mesh ends in front of the ears; let the head fall away behind its rim.
-    rim = cloud[cv2.convexHull(cloud[:, :2].astype(np.float32), returnPoints=False).ravel()]
+    rim = cloud[ConvexHull(cloud[:, :2]).vertices]
     return np.vstack([cloud, rim * [1.1, 1.1, 1] - [0, 0, 0.3]])
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,9 +11,8 @@ import lightfield as lf
 
 from ..face import Face
 from ..finding import search_picture
-from .backdrops import random_crop
+from .backdrops import any_picture, random_crop
 from .corpus import Corpus
-from .portraits import read_picture
 from .recipe import Recipe
 
 # Photographs without people that scikit-image installs; all are CC0 or in the public domain.
@@ -45,9 +43,9 @@ def finder_examples(
         if index % 3 == 0:
             picture, angle = things[rng.integers(len(things))], rng.uniform(0, 360)
         elif index % 3 == 1 and roomy.backdrops:
-            picture, angle = read_picture(_any(roomy.backdrops, rng)), rng.uniform(0, 360)
+            picture, angle = any_picture(roomy.backdrops, rng), rng.uniform(0, 360)
         else:  # Hair, clothes and skin, with the face too far from upright to count as one.
-            picture, angle = read_picture(_any(roomy.people, rng)), rng.uniform(90, 270)
+            picture, angle = any_picture(roomy.people, rng), rng.uniform(90, 270)
         yield _varied(random_crop(picture, _SHAPE, angle, rng.uniform(0.6, 2), rng), [], rng)
 
 
@@ -65,10 +63,6 @@ def _cut_close(
     left, top, right, bottom = edges.clip(0).astype(int)
     points = np.array(list(face.landmarks.values())) - (left, top)
     return image[top:bottom, left:right], [Face.from_eyes(*points.tolist())]
-
-
-def _any(paths: list[Path], rng: np.random.Generator) -> Path:
-    return paths[rng.integers(len(paths))]
 
 
 def _varied(

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -85,14 +86,14 @@ def read_recipe(path: lf.files.PathLike) -> list[Recipe]:
     except (ValueError, TypeError) as error:
         raise lf.InputError(str(error), path) from error
     ranges = sorted(part.people for part in parts)
-    if any(before[1] > after[0] for before, after in zip(ranges, ranges[1:], strict=False)):
+    if any(before[1] > after[0] for before, after in pairwise(ranges)):
         raise lf.InputError("splits share people; give each its own `people` range.", path)
     return parts
 
 
 def _part(table: dict[str, Any], split: str) -> Recipe:
     defaults = {field.name: field.default for field in fields(Recipe)[1:]}
-    settings = {}
+    settings: dict[str, Any] = {}
     for name, value in table.items():
         if name not in defaults:
             raise ValueError(f"unknown setting {name!r}; choose from {', '.join(defaults)}.")
@@ -104,7 +105,7 @@ def _part(table: dict[str, Any], split: str) -> Recipe:
 
 def _check(name: str, value: Any, default: Any, is_range: bool) -> None:
     many = isinstance(default, tuple)
-    values = value if many else (value,)
+    values: Any = value if many else (value,)
     if name in _BOUNDS:
         low, high = _BOUNDS[name]
         whole = name in ("scenes", "seed", "faces", "views", "frame")

@@ -66,6 +66,15 @@ def test_real_fields_without_faces_show_none(data, name):
     assert find_faces(lf.load(data / "fields" / name)) == []
 
 
+def test_real_tight_crops_from_the_wild_are_found():
+    crops = ndimage.zoom(skimage.data.lfw_subset(), (1, 4, 4), order=3).clip(0) ** 2.2
+
+    found = np.array([len(find_faces(crop)) for crop in crops])
+
+    assert np.mean(found[:100] == 1) >= 0.9
+    assert found[100:].sum() <= 1
+
+
 def test_a_rough_box_gives_the_landmarks():
     image, points = picture(120)
 

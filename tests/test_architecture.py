@@ -1,0 +1,88 @@
+"""Data flows one way: a module imports only from the layers before its own."""
+
+import ast
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = {
+    "lightfield": "errors compiled color files field lytro decoding depth rendering formats "
+    "batch terminal viewer cli",
+    "liveness": "face alignment storage head relief verdicts lfhog finding detector stacks pairs "
+    "defocus reports training simulation detection examine demo cli",
+}
+
+
+def sources(package):
+    return [path for path in (ROOT / package).rglob("*.py*") if path.suffix in (".py", ".pyi")]
+
+
+def imports(path):
+    """Yield the dotted name, as a tuple, of everything that a module imports."""
+    own = path.relative_to(ROOT).parts
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (tuple(alias.name.split(".")) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = (
+                (*own[: -node.level], *(node.module or "").split("."))
+                if node.level
+                else node.module.split(".")
+            )
+            yield from ((*filter(None, base), alias.name) for alias in node.names)
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_point_one_way(package):
+    order, wrong = LAYERS[package].split(), []
+    for path in sources(package):
+        layer = Path(path.relative_to(ROOT).parts[1]).stem
+        if layer != "__init__":
+            allowed = order[: order.index(layer) + 1]
+            wrong += [
+                (path, n)
+                for n in imports(path)
+                if n[0] == package and n[1:2] and n[1] not in allowed
+            ]
+
+    assert wrong == []
+
+
+def test_lightfield_knows_nothing_of_faces():
+    assert "liveness" not in {name[0] for path in sources("lightfield") for name in imports(path)}
+
+
+def test_liveness_uses_only_the_public_names_of_lightfield():
+    used = set()
+    for path in sources("liveness"):
+        used |= {name[1:] for name in imports(path) if name[0] == "lightfield"}
+        nodes = ast.walk(ast.parse(path.read_text("utf-8")))
+        dotted = (ast.unparse(node).split(".") for node in nodes if isinstance(node, ast.Attribute))
+        used |= {
+            tuple(name[1:])
+            for name in dotted
+            if name[0] == "lf" and all(map(str.isidentifier, name))
+        }
+
+    assert ("shear",) in used
+    for name in used:
+        owner = importlib.import_module("lightfield")
+        for part in name:
+            assert not part.startswith("_")
+            assert part in getattr(owner, "__all__", [part]), name
+            owner = getattr(owner, part)
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_the_commands_start_without_heavy_libraries(package):
+    code = f"import sys, {package}.cli; print(*sys.modules)"
+
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+
+    assert not {"numba", "scipy", "sklearn", "cv2", "matplotlib"} & set(loaded.stdout.split())

@@ -1,0 +1,56 @@
+"""The examples and the Python in the manual run as they are written, on the demo's output."""
+
+import importlib.util
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "datasets/README.md"]
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
+
+
+def blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def beside_demo(demo_folder, tmp_path, monkeypatch):
+    (tmp_path / "liveness-demo").symlink_to(demo_folder)
+    monkeypatch.chdir(tmp_path)
+
+
+def need_plenpy_for(code):
+    if "_plenpy(" in code and not importlib.util.find_spec("plenpy"):
+        pytest.skip("plenpy is not installed")
+
+
+@pytest.mark.usefixtures("beside_demo")
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def test_the_code_on_a_page_runs(page):
+    code = "\n".join(blocks(page))
+    need_plenpy_for(code)
+
+    exec(compile(code, str(page), "exec"), {})
+
+
+@pytest.mark.usefixtures("beside_demo")
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)
+def test_an_example_runs_as_its_docstring_says(script, monkeypatch, capsys):
+    code = script.read_text("utf-8")
+    need_plenpy_for(code)
+    monkeypatch.setattr(sys, "argv", re.search(r"^python (.*)", code, re.MULTILINE)[1].split())
+
+    runpy.run_path(str(script), run_name="__main__")
+
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
