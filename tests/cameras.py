@@ -104,6 +104,8 @@ class Rig:
     bias: float = 0.0
     orientation: int = 1
     cats_eye: float = 0.0
+    stop: float = 2.0
+    """Radius in rims of a hard-edged pupil, whose centre `cats_eye` moves."""
     noise: float = 0.0
 
     def but(self, **changes):
@@ -135,6 +137,7 @@ class Rig:
         radius = 2 * np.hypot(dx, dy) / self.pitch
         outward = 2 * (dx * x + dy * y) / self.pitch / np.hypot(*self.middle)
         falloff = (1 - 0.4 * radius**2) / (1 + radius**24) * (1 - self.cats_eye * outward)
+        falloff *= radius + self.cats_eye * outward < self.stop
         return scene(x, y, dx, dy) * falloff[..., None]
 
     def counts(self, light):
@@ -175,10 +178,11 @@ class Rig:
         color["ccmRgbToSrgbArray" if layout == "A" else "ccm"] = MATRIX.ravel().tolist()
         image = {"width": self.shape[1], "height": self.shape[0], "color": color}
         image |= {"orientation": self.orientation, "modulationExposureBias": self.bias}
+        responses = {"normalizedResponses": [per_channel(*self.responses)]}
         offset = {"x": self.offset[0] * 1.4e-6, "y": self.offset[1] * 1.4e-6, "z": 25e-6}
         lens = {"zoomStep": self.zoom, "focusStep": self.focus}
         devices = {
-            "sensor": {"pixelPitch": 1.4e-6, "normalizedResponses": [per_channel(*self.responses)]},
+            "sensor": {"pixelPitch": 1.4e-6} | (responses if self.bits == 10 else {}),
             "mla": {
                 "lensPitch": self.pitch * 1.4e-6,
                 "rotation": self.rotation,
@@ -226,7 +230,7 @@ class Rig:
 
     def truth(self, scene, shape):
         """The views of `shape`: rows on the lens rows, columns centred on the sensor."""
-        rows, cols = shape[2:4]
+        rows = shape[2]
         first_row = -(complex(*self.offset) * np.exp(-1j * self.rotation)).imag / self.spacing
         shift = round(first_row - (rows - 1) / 2) - (first_row - (rows - 1) / 2)
         dy, dx, y, x = (

@@ -1,5 +1,6 @@
 """What decoding must know of a camera: its lens grid and how light falls under each lens."""
 
+import contextlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,13 +10,13 @@ import numpy as np
 from ..compiled import read_only
 from ..errors import InputError
 from ..lytro import Capture, RawImage
-from .fitting import fit_grid
+from ..lytro.documents import find
+from .fitting import MIN_PITCH, NO_PATTERN, fit_grid, longest_pitch
 from .grid import LensletGrid
 from .levels import Flat, cell, cell_colors, find_hot_pixels
 from .vignetting import estimate_white
 
-_MIN_LENSES = 4  # Across the shorter side.
-_MIN_WHITE = 0.01  # Of full scale.
+_MIN_WHITE = 30  # Counts above black.
 
 
 def planes(raw: RawImage) -> list[np.ndarray]:
@@ -70,35 +71,31 @@ class Calibration:
         The grid and the faulty pixels are found in it unless they are given.
         """
         capture, mosaics = white.capture, planes(white)
-        grid = grid or _fit(white)
+        grid = grid or _fit(white) or _nominal_grid(white)
         if hot_pixels is None:
             found = [find_hot_pixels(mosaic, capture) for mosaic in mosaics]
             hot_pixels = np.concatenate([white.hot_pixels, *found])
         black = cell(capture.bayer, capture.black)
         flats = tuple(_flat(mosaic, black, capture.bayer, grid) for mosaic in mosaics)
-        if min(flat.peak.min() for flat in flats) < _MIN_WHITE * capture.white[0] / 16:
+        if min(flat.peak.min() for flat in flats) < _MIN_WHITE:
             raise InputError("this is too dark to be a white image.", white.path)
         source = str(white.path) if white.path else None
-        keeps_color = capture.gains is None or (capture.is_f01 and white.role == "white")
+        responses = find(white.metadata, "devices.sensor.normalizedResponses")
+        keeps_color = capture.is_f01 and white.role == "white" and not responses
         return cls(grid, "white image", source, capture, flats, hot_pixels, keeps_color)
 
     @classmethod
     def from_picture(cls, raw: RawImage) -> "Calibration":
         """Take both the grid and the vignetting from an ordinary picture."""
         mosaics, capture = planes(raw), raw.capture
-        try:
-            grid, method = _fit(raw), "picture"
-            white = estimate_white(mosaics[len(mosaics) // 2], capture, grid)
-        except InputError:
-            grid, method = _nominal_grid(raw), "metadata"
-            white = np.ones(grid.shape, np.uint16)
+        if grid := _fit(raw):
+            method, white = "picture", estimate_white(mosaics[len(mosaics) // 2], capture, grid)
+        else:
+            grid = _nominal_grid(raw)
+            method, white = "metadata", np.ones(grid.shape, np.uint16)
         flat = _flat(white, np.zeros((2, 2)), None, grid)
         flat = replace(flat, peak=np.maximum(flat.peak, 1))
         return cls(grid, method, None, capture, (flat,) * len(mosaics), np.empty((0, 2), int))
-
-    def mismatch(self, capture: Capture) -> str | None:
-        """Return why this cannot calibrate a picture, or None if it can."""
-        return mismatch(self.capture, capture)
 
     @cached_property
     def falloff(self) -> tuple[float, ...]:
@@ -137,28 +134,21 @@ def mismatch(white: Capture, picture: Capture) -> str | None:
     return None
 
 
-def _fit(raw: RawImage) -> LensletGrid:
+def _fit(raw: RawImage) -> LensletGrid | None:
     """Fit the grid near the stated pitch or, failing that, at any."""
-    try:
-        try:
-            return fit_grid(raw.mosaic, pitch=raw.capture.pitch)
-        except InputError:
-            return fit_grid(raw.mosaic)
-    except InputError as error:
-        raise InputError(error.cause, raw.path) from None
+    for pitch in dict.fromkeys([raw.capture.pitch, None]):
+        with contextlib.suppress(InputError):
+            return fit_grid(raw.mosaic, pitch=pitch)
+    return None
 
 
 def _nominal_grid(raw: RawImage) -> LensletGrid:
-    capture = raw.capture
-    shape = capture.height, capture.width
-    if not (
-        capture.pitch
-        and capture.pixel_pitch
-        and 5 <= capture.pitch <= min(64, min(shape) / _MIN_LENSES)
-    ):
-        raise InputError("the image shows no pattern of microlenses.", raw.path)
-    x, y = (offset / capture.pixel_pitch for offset in capture.lens_offset)
-    return LensletGrid.hexagonal(shape, capture.pitch, capture.lens_rotation, (x, y))
+    capture, shape = raw.capture, (raw.capture.height, raw.capture.width)
+    pitch, pixel = capture.pitch, capture.pixel_pitch
+    if not (pitch and pixel and MIN_PITCH <= pitch <= longest_pitch(shape)):
+        raise InputError(NO_PATTERN, raw.path)
+    x, y = (offset / pixel for offset in capture.lens_offset)
+    return LensletGrid.hexagonal(shape, pitch, capture.lens_rotation, (x, y))
 
 
 def _flat(mosaic: np.ndarray, black: np.ndarray, bayer: str | None, grid: LensletGrid) -> Flat:

@@ -49,8 +49,8 @@ def recenter(image: np.ndarray, grid: LensletGrid) -> LensletGrid | None:
 def _shifts(
     light: np.ndarray, offsets: np.ndarray, colors: np.ndarray, trust: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each lens's shift ``(n, 2)`` from the mean lens in pitches, and what is unexplained."""
-    own = colors.any(axis=1)
+    """Return each lens's shift ``(n, 2)`` from the mean lens in pitches, and its misfit."""
+    own = np.asarray(colors.any(axis=1))
     radii = np.sqrt(offsets[:, 0] ** 2 + offsets[:, 1] ** 2 + 1e-12)
     rings, weights = (radii * _RINGS_PER_PITCH).astype(int), own * trust[:, None]
     total, count = (

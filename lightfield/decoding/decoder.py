@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..field import LightField, Optics
 from ..files import PathLike
 from ..lytro import Capture, RawImage
-from .calibration import Calibration, planes
+from .calibration import Calibration, mismatch, planes
 from .discovery import Choice, WhiteImages
 from .grid import LensletGrid, ViewLayout
 from .kriging import Aperture
@@ -99,7 +99,7 @@ def lenslet_image(
     """
     exposures = _exposures(raw, _calibration(raw, calibration)[0])
     light = np.dstack([exposure.light(0, raw.capture.height) for exposure in exposures])
-    color = _color(raw.capture)
+    light, color = np.nan_to_num(light, copy=False), _color(raw.capture)
     if raw.capture.bayer is None:
         return np.maximum(light * np.float32(color.item()), 0)
     # OpenCV demosaics integers only.
@@ -113,15 +113,13 @@ def _calibration(
     raw: RawImage, given: Calibration | Choice | PathLike | None
 ) -> tuple[Calibration, str | None]:
     """Return the calibration to use, and anything that the user should know about it."""
-    note = None
     if not isinstance(given, Calibration | Choice):
         search = WhiteImages.near(raw.path) if given is None else WhiteImages.at(given)
-        given = search.choose(raw)
-        if given.note:
-            logging.getLogger(__name__).warning("%s: %s", raw.path or "picture", given.note)
-    if isinstance(given, Choice):
-        given, note = given.load(raw), given.note
-    if cause := given.mismatch(raw.capture):
+        choice = given = search.choose(raw)
+        if choice.note:
+            logging.getLogger(__name__).warning("%s: %s", raw.path or "picture", choice.note)
+    given, note = (given.load(raw), given.note) if isinstance(given, Choice) else (given, None)
+    if cause := mismatch(given.capture, raw.capture):
         raise InputError(f"{cause}.", raw.path)
     if len(given.flats) not in (1, len(planes(raw))):
         raise InputError("the white image is in colour, but the picture is not.", raw.path)
@@ -132,9 +130,8 @@ def _exposures(raw: RawImage, calibration: Calibration) -> Iterator[Exposure]:
     capture, mosaics = raw.capture, planes(raw)
     flats = calibration.flats * (len(mosaics) // len(calibration.flats))
     gains = np.array([cell(capture.bayer, capture.gains or (1.0,) * 4)] * len(flats), float)
-    if calibration.keeps_color:
-        peaks = np.array([flat.peak for flat in flats])
-        gains /= peaks
+    if calibration.keeps_color or capture.gains is None:
+        gains /= [flat.peak for flat in flats]
     hot_pixels = np.concatenate([raw.hot_pixels, calibration.hot_pixels])
     for mosaic, flat, gain in zip(mosaics, flats, gains / gains.min(), strict=True):
         yield Exposure(mosaic, capture, flat, gain, hot_pixels)
@@ -143,9 +140,13 @@ def _exposures(raw: RawImage, calibration: Calibration) -> Iterator[Exposure]:
 def _color(capture: Capture) -> np.ndarray:
     """Return the matrix from balanced light to linear sRGB, with the exposure bias in it."""
     matrix = np.reshape(capture.color_matrix, (3, 3)) if capture.bayer else np.eye(1)
+    return matrix * _gain(capture)
+
+
+def _gain(capture: Capture) -> float:
     # The F01's bias is stated one stop lower. Any gain below 1 would turn highlights grey.
     stops = capture.exposure_bias + capture.is_f01 if capture.exposure_bias else 0
-    return matrix * 2 ** min(max(stops, 0), 4)
+    return 2.0 ** min(max(stops, 0), 4)
 
 
 def _match_thumbnail(samples: np.ndarray, center: np.ndarray, raw: RawImage) -> None:
@@ -168,7 +169,7 @@ def _match_thumbnail(samples: np.ndarray, center: np.ndarray, raw: RawImage) -> 
         _THUMBNAIL_TOLERANCE < abs(stops) < _THUMBNAIL_REACH
         and np.corrcoef(theirs, ours)[0, 1] > 0.8
     ):
-        samples *= np.float32(max(2**stops, 1 / _color(raw.capture)[0].sum()))
+        samples *= np.float32(max(2**stops, 1 / _gain(raw.capture)))
 
 
 def _view_step(grid: LensletGrid) -> int:

@@ -1,10 +1,12 @@
 """Find the white image for a picture, in or beside the input or at a given path."""
 
+import contextlib
 import logging
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from ..errors import InputError
@@ -21,7 +23,7 @@ from .whites import WhiteImage, is_even, load_white
 
 _PICTURE_SUFFIXES = {".lfr", ".lfp", ".raw"} | IMAGE_SUFFIXES
 _EXTRAS = re.compile(r"(HOTPIXEL\.BIN|unit_info\.json)$", re.IGNORECASE)
-_WHITE_WORD = re.compile(r"(?<![a-z])(white|flat)(.?(image|wall|field))?s?(?![a-z])", re.IGNORECASE)
+_WHITE_WORD = re.compile(r"(?<![a-z])(white.?(image|wall)?|flat.?field)s?(?![a-z])", re.IGNORECASE)
 _CALIBRATION_FOLDER = re.compile(
     r"sn-\w+|[AB]?\d{9,11}|cameras|unitdata|caldata.*|(t1)?calib(rations?)?(.?data)?|"
     r"whites?(.?images?)?|lytro(\.lytrolib)?",
@@ -74,7 +76,7 @@ class WhiteImages:
         self.skipped: list[str] = []
         self._given = given
         self._whites: list[WhiteImage] = []
-        self._photographs: list[WhiteImage] = []
+        self._photographs: dict[Path, WhiteImage | None] = {}
         folders: dict[Path, dict[str, Span]] = {}
         for path in files:
             try:
@@ -89,7 +91,8 @@ class WhiteImages:
             except InputError as error:
                 if path == given:
                     raise
-                self._skip(error)
+                if path.suffix.lower() != ".tar" or "cal" in path.name.lower():
+                    self._skip(error)
         for spans in folders.values():
             self._add_set(spans)
 
@@ -131,15 +134,20 @@ class WhiteImages:
 
     def holds(self, path: PathLike) -> bool:
         """Tell whether a file is one of the white images, and so no picture to decode."""
-        target = Path(path).resolve()
+        target = Path(path)
+        if any(_same_file(white.path, target) for white in self._whites):
+            return True
+        walls = [self._photograph(p) for p in self._photographs if _same_file(p, target)]
         return any(
-            w.path.name == target.name and w.path.resolve() == target for w in self._whites
-        ) or any(w.path.resolve() == target and is_even(w) for w in self._photographs)
+            wall and not self._fitting(self._whites, wall.capture) and is_even(wall)
+            for wall in walls
+        )
 
     def choose(self, picture: RawImage | PathLike) -> Choice:
         """Choose by camera, then nearest zoom, nearest focus and longest exposure.
 
         A white image in the picture's own file comes first, unless a path was given that has one.
+        A photograph of a wall comes last.
 
         Raises
         ------
@@ -147,20 +155,40 @@ class WhiteImages:
             If a path was given and nothing there suits the picture.
         """
         capture, embedded, path = _facts(picture)
-        offered = [w for w in self._whites + self._photographs if not _same_file(w, path)]
-        causes = {w: self._objection(w.capture, capture) for w in offered}
-        fitting = sorted((w for w in offered if not causes[w]), key=lambda w: _distance(w, capture))
         if self._given or not embedded:
-            for white in fitting:
-                if white in self._whites or is_even(white):
-                    return Choice("white image", white)
+            whites = [white for white in self._whites if not _same_file(white.path, path)]
+            walls = filter(is_even, self._walls(capture, path))
+            if white := next(chain(self._fitting(whites, capture), walls), None):
+                return Choice("white image", white)
         if embedded:
             return Choice("embedded white image", WhiteImage.framed(embedded))
-        objections = "; ".join(sorted({cause for cause in causes.values() if cause})[:4])
+        offered = self._whites + [w for w in self._photographs.values() if w and self._given]
+        causes = {self._objection(white.capture, capture) for white in offered}
+        objections = "; ".join(sorted(cause for cause in causes if cause)[:4])
         if self._given:
             details = objections or " ".join(self.skipped[:2]) or "it holds no white image"
             raise InputError(f"{self._given} cannot calibrate this: {details.rstrip('.')}.", path)
         return Choice("picture", note=f"{objections}. {_SELF}" if objections else None)
+
+    def _fitting(self, whites: list[WhiteImage], picture: Capture) -> list[WhiteImage]:
+        """Return those that may calibrate a picture, the best first."""
+        allowed = [white for white in whites if not self._objection(white.capture, picture)]
+        return sorted(allowed, key=lambda white: _distance(white.capture, picture))
+
+    def _walls(self, picture: Capture, path: Path | None) -> Iterator[WhiteImage]:
+        """Yield the photographs that may calibrate a picture, if they prove to be even."""
+        paths = [
+            p
+            for p in self._photographs
+            if not _same_file(p, path) and (self._given or not picture.serial or not _is_image(p))
+        ]
+        yield from self._fitting([wall for wall in map(self._photograph, paths) if wall], picture)
+
+    def _photograph(self, path: Path) -> WhiteImage | None:
+        if self._photographs.get(path) is None:
+            with contextlib.suppress(InputError):  # Only its name suggested a white image.
+                self._photographs[path] = WhiteImage.of(path)
+        return self._photographs.get(path)
 
     def _objection(self, white: Capture, picture: Capture) -> str | None:
         if not self._given and bool(white.serial) != bool(picture.serial):
@@ -176,12 +204,10 @@ class WhiteImages:
         named = _WHITE_WORD.search(path.stem) or _WHITE_WORD.fullmatch(path.parent.name)
         filed = self._given or path.parent.name.lower().startswith("calib")
         if named or (filed and path.suffix.lower() not in (".jpg", ".jpeg")):
-            try:
-                white = WhiteImage.of(path)
-            except InputError:
-                return  # Only its name suggested a white image.
-            flagged = white.frame and white.frame.role == "white"
-            (self._whites if flagged else self._photographs).append(white)
+            self._photographs[path] = None  # Image files are read only when they are needed.
+            white = None if _is_image(path) else self._photograph(path)
+            if white and white.frame and white.frame.role == "white":
+                self._whites.append(white)
 
     def _add_set(self, spans: dict[str, Span]) -> None:
         """Add the MOD images of one folder or archive, with the files that go with them."""
@@ -228,25 +254,25 @@ def _extra(named: dict[str, Span], folder: str, end: str) -> Span | None:
 
 def _facts(picture: RawImage | PathLike) -> tuple[Capture, Frame | None, Path | None]:
     if not isinstance(picture, RawImage):
-        if Path(picture).suffix.lower() not in IMAGE_SUFFIXES:
+        if not _is_image(Path(picture)):
             frame = open_frame(picture)
             return frame.capture, frame.white, Path(picture)
         picture = read_raw(picture)
     return picture.capture, picture.embedded_white, picture.path
 
 
-def _same_file(white: WhiteImage, path: Path | None) -> bool:
-    return (
-        path is not None and white.path.name == path.name and white.path.resolve() == path.resolve()
-    )
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES
 
 
-def _distance(white: WhiteImage, picture: Capture) -> tuple[float, ...]:
-    capture = white.capture
-    steps = [(capture.zoom_step, picture.zoom_step), (capture.focus_step, picture.focus_step)]
+def _same_file(a: Path, b: Path | None) -> bool:
+    return b is not None and a.name == b.name and a.resolve() == b.resolve()
+
+
+def _distance(white: Capture, picture: Capture) -> tuple[float, ...]:
+    steps = [(white.zoom_step, picture.zoom_step), (white.focus_step, picture.focus_step)]
     gaps = [float("inf") if a is None or b is None else abs(a - b) for a, b in steps]
-    factory = white.frame is not None and white.frame.role == "white"
-    return capture.serial != picture.serial, *gaps, not factory, -(capture.exposure_time or 0)
+    return white.serial != picture.serial, *gaps, -(white.exposure_time or 0)
 
 
 def _entries(folder: Path) -> list[os.DirEntry]:

@@ -12,7 +12,8 @@ from ..errors import InputError
 from .centering import recenter
 from .grid import LensletGrid
 
-_MIN_PITCH, _MAX_PITCH = 5.0, 64.0
+MIN_PITCH, _MAX_PITCH = 5.0, 64.0
+NO_PATTERN = "the image shows no pattern of microlenses."
 _MIN_LENSES = 4  # Across the shorter side.
 _SPECTRUM_SIDE = 512
 _TILE_PITCHES = 7
@@ -50,12 +51,12 @@ def fit_grid(mosaic: ArrayLike, *, pitch: float | None = None) -> LensletGrid:
     vignetting displaces their bright spots.
     """
     image = np.asarray(mosaic)
-    if image.ndim not in (2, 3) or min(image.shape[:2]) < _MIN_LENSES * _MIN_PITCH:
+    if image.ndim not in (2, 3) or min(image.shape[:2]) < _MIN_LENSES * MIN_PITCH:
         raise InputError(f"the image has shape {image.shape}; expected a lenslet image.")
     basis, waves = _rough_lattice(image, pitch)
     grid = recenter(image, _refine(image, basis, waves))
     if grid is None or not _is_regular(grid):
-        raise _no_pattern()
+        raise InputError(NO_PATTERN)
     return grid
 
 
@@ -64,8 +65,9 @@ def _is_regular(grid: LensletGrid) -> bool:
     return bool(abs(complex(*grid.row_step) / complex(*grid.step) - turn) < _MAX_DISTORTION)
 
 
-def _no_pattern() -> InputError:
-    return InputError("the image shows no pattern of microlenses.")
+def longest_pitch(shape: tuple[int, ...]) -> float:
+    """Return the largest pitch that a frame of this shape can be decoded with."""
+    return min(_MAX_PITCH, min(shape) / _MIN_LENSES)
 
 
 def _starts(length: int, side: int, count: int) -> np.ndarray:
@@ -98,10 +100,10 @@ def _rough_lattice(image: np.ndarray, pitch: float | None) -> tuple[np.ndarray, 
         spectrum += cv2.magnitude(*cv2.split(cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT)))
     spectrum = np.fft.fftshift(spectrum)
 
-    longest = min(_MAX_PITCH, min(size) / _MIN_LENSES)
-    low, high = (0.95 * pitch, 1.05 * pitch) if pitch else (_MIN_PITCH, longest)
-    if low > longest or high < _MIN_PITCH:
-        raise _no_pattern()
+    longest = longest_pitch(size)
+    low, high = (0.95 * pitch, 1.05 * pitch) if pitch else (MIN_PITCH, longest)
+    if low > longest or high < MIN_PITCH:
+        raise InputError(NO_PATTERN)
     radii = np.arange(_SPECTRUM_SIDE / high, 1.16 * _SPECTRUM_SIDE / low, 0.5)
     angles = np.radians(np.arange(0, 180, 0.25))
     x, y = (np.outer(radii, f(angles)) + _SPECTRUM_SIDE // 2 for f in (np.cos, np.sin))
@@ -116,10 +118,10 @@ def _rough_lattice(image: np.ndarray, pitch: float | None) -> tuple[np.ndarray, 
         options.append((score, waves))
     score, waves = max(options, key=lambda option: option[0].max())
     if not score.max() > 0:
-        raise _no_pattern()
+        raise InputError(NO_PATTERN)
     fundamental = radii[(score.max(axis=1) > 0.5 * score.max()).argmax()]
     score[radii > 1.3 * fundamental] = 0
-    ring, turn = np.unravel_index(score.argmax(), score.shape)
+    ring, turn = divmod(int(score.argmax()), score.shape[1])
     peaks = [_peak(spectrum, x[ring, k], y[ring, k]) for k in (turn, turn + score.shape[1])]
     return _upright(np.linalg.inv(np.array(peaks) / _SPECTRUM_SIDE).T, len(waves)), waves
 
@@ -179,7 +181,7 @@ def _phase_plane(phasors: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Fit ``phase = a x + b y + c``, in turns, to phasors on a regular grid of places."""
     strength = np.abs(phasors)
     if not strength.any():
-        raise _no_pattern()
+        raise InputError(NO_PATTERN)
     trust = np.minimum(strength, np.quantile(strength, 0.75) or np.inf) ** 2
     phasors = trust * np.exp(1j * np.angle(phasors))
     # The highest peak of the phasors' own spectrum unwraps them all at once.
@@ -201,5 +203,5 @@ def _phase_plane(phasors: np.ndarray, places: np.ndarray) -> np.ndarray:
         root = np.sqrt(trust / (1 + (error / spread) ** 2))
         plane += np.linalg.lstsq(design * root[:, None], error * root)[0]
     if remainder(plane).real.sum() < _MIN_COHERENCE * trust.sum():
-        raise _no_pattern()
+        raise InputError(NO_PATTERN)
     return plane

@@ -85,7 +85,7 @@ class LensletGrid:
         """Return the ``(x, y)`` of every lens centre on the sensor, row by row: shape (n, 2)."""
         corners = self.indices(self.middle * [[0, 0], [2, 0], [0, 2], [2, 2]])
         (left, top), (right, bottom) = corners.min(axis=0) // 1, corners.max(axis=0) + 1
-        points = self.points(np.stack(np.mgrid[top:bottom, left:right][::-1], -1).reshape(-1, 2))
+        points = self.points(np.mgrid[top:bottom, left:right][::-1].reshape(2, -1).T)
         return points[self.covers(points, 0)]
 
     def points(self, indices: np.ndarray) -> np.ndarray:

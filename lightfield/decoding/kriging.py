@@ -85,7 +85,7 @@ class Aperture:
 
 
 def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return a lens's pixels ``(n, 2)`` and their offsets from its centre.
+    """Return a lens's pixels ``(n, 2)``, from the centre outwards, and their offsets from it.
 
     `phase` counts the places of the lens centre row by row through a cell of the colour filter;
     pixels are relative to that cell.
@@ -93,8 +93,16 @@ def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]
     center = np.array(divmod(phase, aperture.phases * aperture.period)[::-1]) / aperture.phases
     reach = int(aperture.radius) + 3
     pixels = np.indices((2 * reach, 2 * reach)).reshape(2, -1).T[:, ::-1] - reach + 1
-    pixels = pixels[np.linalg.norm(pixels - center, axis=1) < aperture.radius]
+    radii = np.linalg.norm(pixels - center, axis=1)
+    pixels = pixels[np.argsort(radii, kind="stable")[: np.sum(radii < aperture.radius)]]
     return pixels, pixels - center
+
+
+def stand_ins(pixels: np.ndarray, period: int) -> np.ndarray:
+    """Return for each of `lens_pixels` the nearest earlier one of its colour, or -1."""
+    dx, dy = pixels.T[:, :, None] - pixels.T[:, None]
+    usable = np.tril((dx % period == 0) & (dy % period == 0), -1)
+    return np.where(usable.any(axis=1), np.where(usable, dx**2 + dy**2, np.inf).argmin(axis=1), -1)
 
 
 @functools.lru_cache(maxsize=300)
@@ -105,8 +113,7 @@ def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
     towards = _covariance(_BRIGHTNESS, points, targets)[..., None]
     towards = (towards * (1 + prior.color * colors[:, None])).reshape(len(points), -1)
     wanted = np.vstack([towards, np.kron(_ramps(targets).T, np.eye(aperture.channels))])
-    central = np.argsort(np.linalg.norm(points, axis=1))[: int(0.7 * len(points))]
-    checked = central[np.linspace(0, len(central) - 1, _CHECKED_PIXELS).astype(int)]
+    checked = np.linspace(0, 0.7 * len(points), _CHECKED_PIXELS).astype(int)
     checks = solved[:, checked] / solved.diagonal()[checked]
     return LensMap((solved @ wanted).astype("f4"), checks.astype("f4"))
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..compiled import inner_kernel
 from ..lytro import Capture
 
-_MAX_GAIN = 20.0  # That dividing by the white image may apply.
+_MAX_GAIN = 16.0  # Pixels that would need more from the white image count as unlit.
 _HOT_RATIO, _HOT_MARGIN = 1.4, 0.05
 _CROSS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
 _SAME_COLOR = np.zeros((5, 5), np.uint8)
@@ -86,7 +86,8 @@ class Exposure:
     def light(self, top: int, bottom: int) -> np.ndarray:
         """Return rows of the mosaic as float32 light, with 1 where the first colour saturates.
 
-        The other colours are held to the same level, which keeps clipped highlights white.
+        The other colours are held to the same level, which keeps clipped highlights white. Pixels
+        that the white image shows to be unlit are NaN.
         """
         first, last = max(top - 4, 0) & ~1, min(bottom + 4, len(self.mosaic))
         counts, capture = self.mosaic[first:last], self.capture
@@ -107,12 +108,13 @@ class Exposure:
 
 @inner_kernel
 def _divide(counts: np.ndarray, flat: np.ndarray, levels: np.ndarray, out: np.ndarray) -> None:
-    one = np.float32(1)
+    one, unlit = np.float32(1), np.float32(np.nan)
     for y in range(len(counts)):
         black, white, scale = levels[0, y & 1], levels[1, y & 1], levels[2, y & 1]
         flat_black, floor = levels[3, y & 1], levels[4, y & 1]
         row, flat_row, light = counts[y], flat[y], out[y]
         for x in range(len(row)):
             count, even = np.float32(row[x]), np.float32(flat_row[x]) - flat_black[x]
-            value = (count - black[x]) * scale[x] / (even if even > floor[x] else floor[x])
+            value = (count - black[x]) * scale[x] / even
+            value = value if even > floor[x] else unlit
             light[x] = one if (value > one) | (count >= white[x]) else value

@@ -233,14 +233,14 @@ def _project(
                 for x in range(
                     max(math.ceil(cx - half), left), min(math.floor(cx + half) + 1, right)
                 ):
-                    k = np.uint64(x - left)
+                    n = np.uint64(x - left)
                     plane = colors[y & 1, x & 1] * count
                     a, b = np.uint64(plane + above * across), np.uint64(plane + below * across)
-                    top = seen[a + lefts[k]] + shares[k] * (
-                        seen[a + rights[k]] - seen[a + lefts[k]]
+                    top = seen[a + lefts[n]] + shares[n] * (
+                        seen[a + rights[n]] - seen[a + lefts[n]]
                     )
-                    low = seen[b + lefts[k]] + shares[k] * (
-                        seen[b + rights[k]] - seen[b + lefts[k]]
+                    low = seen[b + lefts[n]] + shares[n] * (
+                        seen[b + rights[n]] - seen[b + lefts[n]]
                     )
                     ring = np.uint64(np.int32(_PROFILE_STEPS * ((x - cx) ** 2 + (y - cy) ** 2)))
                     light[np.uint64(y), np.uint64(x)] += profile[ring] * (top + lower * (low - top))

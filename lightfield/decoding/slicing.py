@@ -24,6 +24,7 @@ from .kriging import (
     lens_pixels,
     padded_size,
     square_taps,
+    stand_ins,
     useful_priors,
 )
 
@@ -48,7 +49,7 @@ class Slicer:
     phases: np.ndarray
     """For each lens, the place of its centre in that cell."""
     pixels: dict[int, np.ndarray]
-    """For each phase in use, a lens's pixels as flat offsets from its cell."""
+    """For each phase in use, a lens's pixels as flat offsets from its cell, over `stand_ins`."""
     taps: tuple[np.ndarray, np.ndarray]
     """`square_taps` for even and odd rows."""
 
@@ -63,19 +64,22 @@ class Slicer:
         cells, within = np.divmod(np.rint(centers * aperture.phases).astype(np.int32), places)
         phases = (within[..., 1] * places + within[..., 0]).astype(np.int16)
         used = np.flatnonzero(np.bincount(phases.ravel())).tolist()
-        flat = np.array([1, grid.shape[1]])
+        pixels = {phase: lens_pixels(aperture, phase)[0] for phase in used}
         even, odd = square_taps(layout, 0), square_taps(layout, 1)
         return cls(
             layout,
             aperture,
             (cells[..., 1] * grid.shape[1] + cells[..., 0]) * aperture.period,
             phases,
-            {phase: (lens_pixels(aperture, phase)[0] @ flat).astype(np.int32) for phase in used},
+            {
+                phase: np.array([xy @ (1, grid.shape[1]), stand_ins(xy, aperture.period)], np.int32)
+                for phase, xy in pixels.items()
+            },
             (np.array([even[0], odd[0]], np.int32), np.array([even[1], odd[1]])),
         )
 
     def views(self, light: Light, color: np.ndarray, turn: Turn) -> np.ndarray:
-        """Return ``(view, row, col, channel)``, with each pixel multiplied by the matrix `color`."""
+        """Return ``(view, row, col, channel)``, each pixel multiplied by the matrix `color`."""
         rows, cols = self.layout.shape
         upright = turn(np.arange(rows * cols, dtype=np.int32).reshape(rows, cols))
         out = np.empty((len(self.aperture.offsets), upright.size, len(color)), np.float32)
@@ -96,7 +100,7 @@ class Slicer:
 
         with _libraries().limit(limits=1, user_api="blas"):
             keys = list(product(self._priors(light), self.pixels))
-            mixed = _each(lambda key: self._mixed(*key, color), keys)
+            mixed = _each(lambda key: self._mixed(key[0], key[1], color), keys)
             maps = {phase: mixed[k :: len(self.pixels)] for k, phase in enumerate(self.pixels)}
             _each(lambda band: fill(*band), list(pairwise(edges)))
         return out.reshape(len(out), *upright.shape, -1)
@@ -108,7 +112,7 @@ class Slicer:
 
         def sample(row: int) -> np.ndarray:
             pixels, starts = self._around(light, self.cells[row, self.phases[row] == phase])
-            return pixels[starts[:, None] + self.pixels[phase]]
+            return self._samples(pixels, starts, phase)
 
         samples = _each(sample, rows[:: -(-len(rows) // _SAMPLED_ROWS)].tolist())
         return useful_priors(self.aperture, phase, np.concatenate(samples))
@@ -129,6 +133,12 @@ class Slicer:
         bottom = min(int(cells.max()) // width + reach + 1, height)
         return light(top, bottom).ravel(), cells - top * width
 
+    def _samples(self, pixels: np.ndarray, starts: np.ndarray, phase: int) -> np.ndarray:
+        """Return the pixels of some lenses of one phase, with unlit ones filled from within."""
+        samples = np.empty((len(starts), self.pixels[phase].shape[1]), np.float32)
+        _gather(pixels, starts, *self.pixels[phase], samples)
+        return samples
+
     def _lens_views(
         self, light: Light, maps: dict[int, list[LensMap]], rows: slice
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -140,8 +150,7 @@ class Slicer:
         for phase, (start, stop) in enumerate(pairwise([0, *np.bincount(phases).cumsum()])):
             if start == stop:
                 continue
-            samples = np.empty((stop - start, len(self.pixels[phase])), np.float32)
-            _gather(pixels, starts[start:stop], self.pixels[phase], samples)
+            samples = self._samples(pixels, starts[start:stop], phase)
             smooth, *sharp = maps[phase]
             if sharp:  # Lenses with detail move to the end, and get the sharp matrix.
                 detailed = has_detail(smooth, sharp[0], samples)
@@ -180,11 +189,15 @@ def _aligned(rows: int, cols: int) -> np.ndarray:
 
 
 @inner_kernel
-def _gather(pixels: np.ndarray, starts: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+def _gather(
+    pixels: np.ndarray, starts: np.ndarray, offsets: np.ndarray, spares: np.ndarray, out: np.ndarray
+) -> None:
     for lens in range(len(starts)):
         start, row = starts[lens], out[lens]
         for k in range(len(offsets)):
             row[k] = pixels[np.uint32(start + offsets[k])]
+            if np.isnan(row[k]):
+                row[k] = row[spares[k]] if spares[k] >= 0 else 0
 
 
 @inner_kernel

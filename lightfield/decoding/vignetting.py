@@ -1,8 +1,8 @@
 """Estimate a white image from an ordinary picture.
 
 Averaged over many lenses the scene is flat, and what remains is each lens's falloff. It is fitted
-ring by ring with a few terms, too few to absorb the scene, and for each pixel of the colour filter's
-cell: on a real sensor their falloffs differ by a tenth at the rim.
+ring by ring with a few terms, too few to absorb the scene. Each pixel of the colour filter's cell
+gets its own: on a real sensor their falloffs differ by a tenth at the rim.
 """
 
 import math

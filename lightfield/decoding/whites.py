@@ -23,6 +23,7 @@ from .calibration import Calibration
 from .grid import LensletGrid
 
 _FIT_VERSION = 1
+_MAX_CLIPPED = 0.05
 _MAX_TEXTURE = 0.03  # Of a white wall, as a share of its brightness.
 
 
@@ -100,7 +101,8 @@ def is_even(white: WhiteImage) -> bool:
     rows, cols = (int(np.clip(n // 30, 4, 48)) for n in raw.mosaic.shape[:2])
     blocks = cv2.resize(raw.mosaic, (cols, rows), interpolation=cv2.INTER_AREA)
     light = np.atleast_3d(blocks).mean(axis=2) - raw.capture.black[0]
-    if light.min() <= 0.25 * light.max():
+    clipped = np.mean(raw.mosaic[::7, ::7] >= raw.capture.white[0])
+    if light.min() <= 0.25 * light.max() or clipped > _MAX_CLIPPED:
         return False
     y, x = np.indices(light.shape).reshape(2, -1) / max(light.shape) - 0.5
     smooth = np.polynomial.polynomial.polyvander2d(x, y, (2, 2))

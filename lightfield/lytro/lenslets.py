@@ -1,9 +1,11 @@
 """Lenslet images of any plenoptic camera, saved in an ordinary image format."""
 
+import io
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..color import from_srgb
 from ..errors import InputError
@@ -33,18 +35,11 @@ def read_lenslet(path: PathLike, *, bayer: str | None = None, black: float = 0) 
     """
     if bayer is not None and bayer not in BAYER_PATTERNS.values():
         raise InputError(f"bayer is {bayer!r}; choose from {', '.join(BAYER_PATTERNS.values())}.")
-    data = np.frombuffer(Span.of(path).read(), np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if data.size else None
-    if image is None or image.dtype not in (np.uint8, np.uint16):
-        raise InputError("this is not a readable 8- or 16-bit image.", path)
+    image = _decoded(Span.of(path))
     height, width = image.shape[:2]
-    try:
-        check_size(width, height)
-    except InputError as error:
-        raise InputError(error.cause, path) from None
     if image.ndim == 3 and (image[..., :2] == image[..., 1:]).all():
         image = image[..., 0]
-    levels = np.arange(np.iinfo(image.dtype).max + 1, dtype=image.dtype)
+    levels = np.arange(256**image.itemsize, dtype=image.dtype)
     encoded = image.ndim == 3 and image.dtype == np.uint8
     counts = np.rint(_FULL_SCALE * (from_srgb(levels) if encoded else levels / levels[-1]))
     capture = Capture(
@@ -56,3 +51,18 @@ def read_lenslet(path: PathLike, *, bayer: str | None = None, black: float = 0) 
     )
     mosaic = counts.astype(np.uint16)[image[..., ::-1] if image.ndim == 3 else image]
     return RawImage(np.ascontiguousarray(mosaic), {}, capture, path=Path(path))
+
+
+def _decoded(span: Span) -> np.ndarray:
+    """Return 8- or 16-bit grey or BGR pixels, once the header has shown a size within limits."""
+    data = span.read()
+    try:
+        check_size(*Image.open(io.BytesIO(data)).size)
+    except (InputError, Image.DecompressionBombError) as error:
+        raise InputError(str(error), span.path) from None
+    except (OSError, ValueError):
+        raise span.error("is not a readable image.") from None
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if image is None or image.dtype not in (np.uint8, np.uint16):
+        raise span.error("is not a readable 8- or 16-bit image.")
+    return image

@@ -102,6 +102,22 @@ def test_clipped_highlights_are_white(decoded, rig, level, white):
     assert field.views[field.view_weights > 0.2][:, :, -3:] == pytest.approx(1, abs=0.03)
 
 
+def test_pixels_that_the_pupil_does_not_reach_darken_no_view(decoded):
+    field = decoded(ILLUM.but(**LARGER, stop=0.9, cats_eye=0.15), uniform(0.3))
+
+    assert np.abs(field.views - field.center_view)[field.weights > 0].max() < 0.04
+
+
+def test_the_colour_of_an_f01_white_image_is_part_of_the_balance(tmp_path):
+    rig = F01.but(responses=(0.8, 1, 0.9))
+    mosaic = rig.but(gains=np.divide(rig.gains, rig.responses)).mosaic(uniform(0.3))
+    files = {"a.lfp": rig.picture(mosaic)} | rig.white_files()
+
+    field = lf.decode(lf.read_raw(write(tmp_path, files)))
+
+    assert field.center_view.mean(axis=(0, 1)) == pytest.approx([0.3] * 3, abs=0.01)
+
+
 def test_hot_pixels_are_repaired_listed_or_not(decoded):
     mosaic = ILLUM.mosaic(uniform(0.3))
     clean = decoded(ILLUM, mosaic)

@@ -130,6 +130,12 @@ def test_a_picture_is_not_a_white_image_for_its_name(tmp_path):
     assert not WhiteImages.near(tmp_path).holds(tmp_path / "white cat.lfr")
 
 
+def test_a_plain_picture_beside_a_factory_white_image_stays_a_picture(tmp_path):
+    path = write(tmp_path, {"white.lfr": WALL} | WHITE)
+
+    assert not WhiteImages.at(tmp_path).holds(path)
+
+
 def test_dark_frames_and_lists_give_hot_pixels(tmp_path):
     dark = np.full(F01.shape, 168, np.uint16)
     dark[40, 70] = 400
