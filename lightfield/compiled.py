@@ -6,6 +6,7 @@ several times faster than Numba's own parallel loops and is safe to call from an
 
 import functools
 import logging
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 _OPTIONS = {
     "nogil": True,
@@ -23,6 +25,11 @@ _OPTIONS = {
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
 }
 _BANDS_PER_THREAD = 4
+LANES = 16
+"""The float32 values in a cache line."""
+
+fixed_tuple: Any = to_fixed_tuple
+"""In a kernel, ``fixed_tuple(array, 4)`` holds four values in registers, safe from aliasing."""
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -39,7 +46,7 @@ def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     It counts no references, so threads can take slices of one array without contending.
     """
-    return kernel(function, _nrt=False)
+    return kernel(function, _nrt=False, forceinline=True)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -47,6 +54,13 @@ def read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """Return an empty float32 array that starts on a cache line, as wide vectors prefer."""
+    size = math.prod(shape)
+    memory = np.empty(size + LANES, np.float32)
+    return memory[-memory.ctypes.data // 4 % LANES :][:size].reshape(shape)
 
 
 def thread_count() -> int:

@@ -7,7 +7,7 @@ import click
 
 import lightfield as lf
 
-from .refocus import Numbers, check_output, output_option
+from .options import Numbers, check_output, output_option, working_on
 
 
 @click.command()
@@ -50,7 +50,8 @@ def depth(
     field = lf.load(source, **reading)
     if metres and not field.optics:
         raise lf.InputError("--metres needs the camera's geometry, which this input lacks.", source)
-    result = lf.estimate_disparity(field, method=method, limits=limits)
+    with working_on(source):
+        result = lf.estimate_disparity(field, method=method, limits=limits)
     lf.depth.save_disparity(result, output, colors=field.center_view, metres=metres)
     if confidence:
         lf.depth.save_disparity(lf.DisparityMap(result.confidence, result.confidence), confidence)

@@ -1,13 +1,13 @@
 """``lightfield refocus``."""
 
-import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import lightfield as lf
+
+from .options import Numbers, check_output, output_option, working_on
 
 _PICTURES = ".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".pfm"
 _ANIMATIONS = ".gif", ".webp", ".png"
@@ -23,35 +23,6 @@ _MODES = {  # Each with the settings that apply to it.
 }
 
 
-class Numbers(click.ParamType):
-    """Finite numbers with commas between them, one for each word of `name`."""
-
-    def __init__(self, name: str, kind: type = float) -> None:
-        self.name, self.kind = name, kind
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
-        try:
-            numbers = tuple(self.kind(part) for part in value.split(","))
-        except ValueError:
-            numbers = ()
-        if len(numbers) != len(self.name.split(",")) or not all(map(math.isfinite, numbers)):
-            self.fail(f"expected {self.name}, not {value!r}.", param, ctx)
-        return numbers if len(numbers) > 1 else numbers[0]
-
-
-def output_option(description: str) -> Callable[..., Any]:
-    """Return the required ``-o FILE`` option."""
-    return click.option("-o", "--output", type=lf.terminal.PATH, required=True, help=description)
-
-
-def check_output(path: Path, source: Path, *suffixes: str, option: str = "--output") -> None:
-    """Refuse an unknown suffix, or the input itself, before any work is done."""
-    if path.suffix.lower() not in suffixes:
-        names = ", ".join(suffix or "no suffix (a folder)" for suffix in suffixes)
-        raise click.BadParameter(f"{path} must end in one of: {names}.", param_hint=option)
-    lf.terminal.refuse_overwriting(source, path)
-
-
 @click.command()
 @lf.terminal.input_options
 @output_option(
@@ -59,7 +30,10 @@ def check_output(path: Path, source: Path, *suffixes: str, option: str = "--outp
 )
 @click.option("--disparity", type=Numbers("D"), help="Focus on this plane; larger is nearer.")
 @click.option(
-    "--alpha", type=Numbers("A"), help="Focus by Eq. 3 of the LFHoG paper; 1 changes nothing."
+    "--alpha",
+    type=click.FloatRange(0.001, 1000),
+    metavar="A",
+    help="Focus by Eq. 3 of the LFHoG paper; 1 changes nothing.",
 )
 @click.option("--at", type=Numbers("X,Y"), help="Focus on what is at this pixel.")
 @click.option("--all-in-focus", is_flag=True, help="Make everything sharp.")
@@ -90,14 +64,9 @@ def refocus(source: Path, output: Path, stack: bool, **options: Any) -> None:
     check_output(output, source, *suffixes)
     reading = {name: options[name] for name in options.keys() - _MODES.keys() - _SETTINGS}
     scene = lf.formats.load_any(source, stack=stack, **reading)
-    if isinstance(scene, lf.FocalStack):
-        if mode not in ("at", "all_in_focus", "sweep") or any(
-            options[s] is not None for s in _SETTINGS
-        ):
-            raise lf.InputError("a focal stack takes only --at, --all-in-focus or --sweep.", source)
-        result = _from_stack(scene, mode, options["at"])
-    else:
-        result = _from_field(scene, mode, options)
+    with working_on(source):
+        render = _from_stack if isinstance(scene, lf.FocalStack) else _from_field
+        result = render(scene, mode, options)
     if mode == "parallax":
         lf.rendering.save_animation(result, output)
     elif mode != "sweep":
@@ -123,7 +92,7 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _from_field(field: "lf.LightField", mode: str, options: dict[str, Any]) -> Any:
+def _from_field(field: Any, mode: str, options: dict[str, Any]) -> Any:
     size = 1 if options["aperture"] is None else options["aperture"]
     aperture = lf.rendering.Aperture(size, options["shape"] or "square")
     region, frames = options["region"], options["frames"] or 24
@@ -144,7 +113,10 @@ def _from_field(field: "lf.LightField", mode: str, options: dict[str, Any]) -> A
     return lf.refocus(field, plane, aperture=aperture, region=region)
 
 
-def _from_stack(stack: "lf.FocalStack", mode: str, point: tuple[float, float]) -> Any:
+def _from_stack(stack: Any, mode: str, options: dict[str, Any]) -> Any:
+    plain = all(options[name] is None for name in _SETTINGS)
+    if not plain or mode not in ("at", "all_in_focus", "sweep"):
+        raise lf.InputError("a focal stack takes only --at, --all-in-focus or --sweep.")
     if mode == "at":
-        return stack.images[lf.depth.slice_at(stack, *point)]
+        return stack.images[lf.depth.slice_at(stack, *options["at"])]
     return stack if mode == "sweep" else lf.all_in_focus(stack)

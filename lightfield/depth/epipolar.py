@@ -33,6 +33,8 @@ def one_pass(field: LightField) -> tuple[np.ndarray, np.ndarray]:
         used = used[np.argsort(abs(offsets[used]))[:7]]
         views = np.moveaxis(field.views, axis, 1)[line]
         epipolar = np.array([np.sqrt(abs(to_grey(views[n])) / white + BLACK) for n in used])
+        levels = epipolar.mean(axis=(1, 2), keepdims=True)
+        epipolar *= levels[0] / levels  # Vignetting would read as parallax.
         mean, slope = _gaussian_fit(offsets[used], _ANGULAR, lines[line, used])
         smooth, derive = _gaussian_fit(np.arange(-3, 4), _INNER, 1)
         across, down = (derive, smooth) if axis else (smooth, derive)

@@ -80,7 +80,11 @@ def _search(views: Views, shears: np.ndarray) -> np.ndarray:
     """Choose a shear by partial apertures, then again, knowing what hides what."""
     costs = shear_costs(views, shears, partial=True)
     belief = clarity(costs, views)
-    apply_occlusion(costs, views, shears, least(path_costs(costs, views), shears))
+    first = least(path_costs(costs, views), shears)
+    low, high = np.searchsorted(shears, np.percentile(first[::2, ::2], [0.01, 99.99]))
+    kept = slice(max(low - 2, 0), high + 2)
+    costs, shears = costs[kept], shears[kept]
+    apply_occlusion(costs, views, shears, first)
     costs *= belief
     return least(path_costs(costs, views), shears)
 

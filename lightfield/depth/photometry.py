@@ -5,7 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .tracing import Rays
+from ..field import LightField
+from .tracing import DEAD, Rays
 
 BLACK = 0.003
 """Added to light, as a fraction of the picture's white, before its square root is taken.
@@ -32,7 +33,7 @@ def white_level(view: np.ndarray) -> float:
 
 
 def measure(
-    views: np.ndarray, rays: Rays, rough: np.ndarray | None, white: float
+    field: LightField, rays: Rays, rough: np.ndarray | None, white: float
 ) -> tuple[np.ndarray, Noise]:
     """Return each view's brightness against the first's, by channel, and the noise.
 
@@ -40,8 +41,8 @@ def measure(
     and is taken to be even.
     """
     flat = np.zeros((1, 1), np.float32)
-    patches = np.maximum(_probe(views, rays, flat if rough is None else rough) / white, 0)
-    levels = np.ones((len(patches), views.shape[3]), np.float32)
+    patches = np.maximum(_probe(field, rays, flat if rough is None else rough) / white, 0)
+    levels = np.ones((len(patches), field.shape[4]), np.float32)
     if rough is not None:
         light = patches.mean(axis=(2, 3)) + BLACK / 3
         # Black says nothing about gain, and may be most of the picture.
@@ -51,15 +52,22 @@ def measure(
     return levels, _noise(np.sqrt(patches / levels[:, None, None, None] + BLACK), rays)
 
 
-def _probe(views: np.ndarray, rays: Rays, rough: np.ndarray) -> np.ndarray:
+def _probe(field: LightField, rays: Rays, rough: np.ndarray) -> np.ndarray:
     """Return a lattice of scene points in each view, as patches (view, point, 2, 2, channel)."""
-    rows, cols = views.shape[1:3]
-    disparity = cv2.resize(rough, (_PROBES, _PROBES), interpolation=cv2.INTER_NEAREST_EXACT)
-    y, x = (np.indices(disparity.shape).reshape(2, -1) + 0.5) / _PROBES
+    rows, cols = field.shape[2:4]
+    count = min(_PROBES, max(rows, cols) // 2 + 1)
+    disparity = cv2.resize(rough, (count, count), interpolation=cv2.INTER_NEAREST_EXACT)
+    y, x = (np.indices(disparity.shape).reshape(2, -1) + 0.5) / count
     moves = np.rint(rays.offsets[..., None] * disparity.ravel()).astype(np.intp)
     ys = ((y * rows).astype(np.intp) - moves[:, 0])[..., None, None] + np.array([[0], [1]])
     xs = ((x * cols).astype(np.intp) - moves[:, 1])[..., None, None] + np.array([0, 1])
-    return views[rays.places[:, None, None, None], ys.clip(0, rows - 1), xs.clip(0, cols - 1)]
+    u, v = np.unravel_index(rays.places[:, None, None, None], field.shape[:2])
+    at = u, v, ys.clip(0, rows - 1), xs.clip(0, cols - 1)
+    if field.pixel_weights is not None:
+        sound = (field.weights[at] >= DEAD * field.view_weights[u, v]).all(axis=(0, 2, 3))
+        if sound.any():
+            return field.views[at][:, sound]
+    return field.views[at]
 
 
 def _noise(patches: np.ndarray, rays: Rays) -> Noise:

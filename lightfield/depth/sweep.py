@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import float32, intp, uintp
+from numba import float32, uintp
 
-from ..compiled import in_bands, inner_kernel
+from ..compiled import aligned, fixed_tuple, in_bands, inner_kernel
 from .views import Views
 
 _SECTORS = 8
@@ -12,7 +12,7 @@ _TURNS = (np.arange(_SECTORS) - np.arange(_SECTORS)[:, None]) % _SECTORS
 # The whole aperture, its eight halves and its eight quarters, as sets of sectors. A part must
 # match better than the whole by its handicap to be believed.
 _APERTURES = np.vstack([_TURNS[:1] < _SECTORS, _TURNS < 4, _TURNS < 2])
-_HANDICAPS = np.repeat(np.float32([1, 1.25, 1.5]), [1, _SECTORS, _SECTORS])
+_HANDICAPS = np.repeat(np.array([1, 1.25, 1.5], np.float32), [1, _SECTORS, _SECTORS])
 _FLOOR = 0.005  # Differences below this say little about which shear is right.
 # A pixel that few views see leans on its earlier cost: as a share of the aperture, at a surcharge.
 _DOUBT, _SURCHARGE = np.float32(0.015), np.float32(0.003)
@@ -36,6 +36,8 @@ def apply_occlusion(
 ) -> None:
     """Recompute `costs` in place, each from the views in which `disparity` leaves it in sight."""
     hidden = views.horizons(disparity)
+    # Camera views differ in brightness, which flatters the costs of partial apertures.
+    costs += np.float32(np.log1p(views.noise.kinship))
     sectors = np.zeros(len(hidden), np.intp)
     _match(costs, views, shears, hidden, sectors, np.ones((1, 1), bool))
 
@@ -68,6 +70,7 @@ def _match(
     """Replace log `costs` with those of the best of `apertures`, which are sets of sectors."""
     count, rows, cols = costs.shape
     planes = views.planes.reshape(len(views.planes), rows, -1)
+    width = views.planes.shape[3]
     moves = -shears[None, :, None] * views.rays.offsets[:, None]
     noise, central = views.noise, views.rays.central
     taps = _taps(moves % 1, min(0.2 + 10 * noise.level, 1))
@@ -82,11 +85,11 @@ def _match(
     matching = moves, taps, scales, shares, central, hidden, shears, sectors, limit
 
     def band(start: int, stop: int) -> None:
-        lines = np.empty((count + 2, planes.shape[2]), np.float32)
-        sums = np.empty((count, apertures.shape[1] + 2, 2 * cols), np.float32)
+        lines = aligned((count + 1, planes.shape[2]))
+        sums = aligned((count, apertures.shape[1] + 2, 2 * cols))
         for y in range(start, stop):
             sums.fill(0)
-            _sum_errors(sums, lines, planes, views.pad, y, *matching)
+            _sum_errors(sums, lines, planes, views.pad, width, y, *matching)
             _least_mean(costs, y, sums, apertures, _HANDICAPS)
 
     def before(start: int, stop: int) -> None:
@@ -110,28 +113,26 @@ def _taps(fractions: np.ndarray, softness: float) -> np.ndarray:
 
 
 @inner_kernel
-def _shift_row(
-    out: np.ndarray,
-    line: np.ndarray,
-    view: np.ndarray,
-    y: int,
-    pad: int,
-    move: np.ndarray,
-    taps: np.ndarray,
-    keep: np.float32,
+def _shift_down(
+    line: np.ndarray, view: np.ndarray, y: int, move: np.ndarray, taps: np.ndarray
 ) -> None:
-    """Blend row `y` of a view, sampled `move` away, into `out`, of which `keep` remains."""
-    top, last = y + intp(np.floor(move[0])), len(view) - 1
+    """Set `line` to a view's row at ``y + move[0]``."""
+    top, last = y + int(np.floor(move[0])), len(view) - 1
     p, q = view[min(max(top - 1, 0), last)], view[min(max(top, 0), last)]
     r, s = view[min(max(top + 1, 0), last)], view[min(max(top + 2, 0), last)]
     a, b, c, d = taps[0, 0], taps[0, 1], taps[0, 2], taps[0, 3]
     for i in range(len(line)):
         line[i] = a * p[i] + b * q[i] + c * r[i] + d * s[i]
-    moved = line[pad + intp(np.floor(move[1])) - 1 :]
-    a, b, c, d = taps[1, 0], taps[1, 1], taps[1, 2], taps[1, 3]
-    for i in range(len(line) - 2 * pad):
-        value = a * moved[i] + b * moved[i + 1] + c * moved[i + 2] + d * moved[i + 3]
-        out[i] = value + keep * (out[i] - value) if keep else value
+
+
+@inner_kernel
+def _across(line: np.ndarray, i: int, taps: tuple[float, ...]) -> float:
+    return (
+        taps[0] * line[uintp(i)]
+        + taps[1] * line[uintp(i + 1)]
+        + taps[2] * line[uintp(i + 2)]
+        + taps[3] * line[uintp(i + 3)]
+    )
 
 
 @inner_kernel
@@ -140,6 +141,7 @@ def _sum_errors(
     lines: np.ndarray,
     planes: np.ndarray,
     pad: int,
+    width: int,
     y: int,
     moves: np.ndarray,
     taps: np.ndarray,
@@ -153,29 +155,36 @@ def _sum_errors(
 ) -> None:
     """For one row, fill ``sums[shear, sector]`` with the views' errors, then with their shares."""
     count, (rows, cols) = len(shears), hidden.shape[1:]
-    width = cols + 2 * pad
     # Where the second and third channels start. Grey is read three times.
     third = planes.shape[2] - width
     second = third // 2
-    line, moved = lines[count], lines[count + 1]
+    line = lines[count]
     for n in range(central):
         for k in range(count):
-            keep = float32(n / (n + 1))
-            _shift_row(lines[k], line, planes[n], y, pad, moves[n, k], taps[n, k], keep)
+            _shift_down(line, planes[n], y, moves[n, k], taps[n, k])
+            moved = line[pad + int(np.floor(moves[n, k, 1])) - 1 :]
+            mean, tap, part = lines[k], fixed_tuple(taps[n, k, 1], 4), float32(1 / central)
+            for i in range(third + cols):
+                mean[i] = part * _across(moved, i, tap) + (mean[i] if n else float32(0))
     for n in range(central == 1, len(planes)):
         for k in range(count):
-            row, whole = y + intp(np.rint(moves[n, k, 0])), intp(np.rint(moves[n, k, 1]))
+            if k == 0 or moves[n, k, 0] != moves[n, k - 1, 0]:
+                _shift_down(line, planes[n], y, moves[n, k], taps[n, k])
+            row, whole = y + int(np.rint(moves[n, k, 0])), int(np.rint(moves[n, k, 1]))
             first, last = max(-whole, 0), min(cols - whole, cols)
             if not (0 <= row < rows and first < last):
                 continue
-            _shift_row(moved, line, planes[n], y, pad, moves[n, k], taps[n, k], float32(0))
-            a, b = moved[first:], lines[k, first:]
+            moved = line[pad + int(np.floor(moves[n, k, 1])) - 1 + first :]
+            mean, tap = lines[k, first:], fixed_tuple(taps[n, k, 1], 4)
             errors, seen = sums[k, sectors[n], first:], sums[k, sectors[n], cols + first :]
             horizon = hidden[min(n, len(hidden) - 1), row, first + whole :]
             share, scale, shear = shares[n], scales[n, k], shears[k]
             for i in range(last - first):
-                j, m = uintp(i + second), uintp(i + third)
-                error = abs(a[i] - b[i]) + abs(a[j] - b[j]) + abs(a[m] - b[m])
+                error = (
+                    abs(_across(moved, i, tap) - mean[i])
+                    + abs(_across(moved, i + second, tap) - mean[uintp(i + second)])
+                    + abs(_across(moved, i + third, tap) - mean[uintp(i + third)])
+                )
                 weight = share if horizon[i] <= shear else float32(0)
                 errors[i] += weight * min(scale * error, limit)
                 seen[i] += weight

@@ -13,7 +13,7 @@ from .photometry import BLACK
 from .tracing import Trace, trace
 from .views import Views, change
 
-_DERIVATIVE = np.float32([[1, -8, 0, 8, -1]]) / 12
+_DERIVATIVE = np.array([[1, -8, 0, 8, -1]], np.float32) / 12
 _TIE = 60  # How strongly neighbours on one surface are held together, in units of precision.
 _ITERATIONS = 50
 
@@ -34,10 +34,17 @@ def refine(views: Views, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     precision = inside * found.seen * signal / (residual + 0.004**2 + 0.01 * signal)
     result = _smooth(measured, precision + 0.03, start, views.guide)
 
-    # The best sign of an error is that the sweep and the tensor disagree.
+    # Errors lie where sweep and tensor disagree, texture is scarce, or the surface bends or breaks.
     discord = _blur(np.square(result - start), 2)
     scarcity = 1 / (_blur(precision, 2) + 1e-6)
-    doubt = 600 * discord + scarcity + 4 * np.square(relief) + 150 * _blur(residual, 1)
+    bend = _blur(np.abs(result - _blur(result, 2)), 1.5)
+    doubt = (
+        400 * discord
+        + 0.5 * scarcity
+        + 40 * np.minimum(bend, 0.05)
+        + 4 * np.square(relief)
+        + 150 * _blur(residual, 1)
+    )
     return result, 1 / (1 + doubt)
 
 

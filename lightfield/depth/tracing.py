@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, intp, uintp
+from numba import float32, uintp
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
 
+DEAD = 0.1
+"""A sample with less than this part of its view's mean weight is not used."""
 _SLACK = np.float32(0.35)  # A surface hides only what is this far behind it, and so never itself.
 
 
@@ -64,7 +66,7 @@ def horizons(field: LightField, rays: Rays, disparity: np.ndarray | None = None)
     if weights is not None:
         for layer, place in zip(out, rays.places, strict=True):
             view = np.unravel_index(place, field.shape[:2])
-            layer[weights[view] < 0.1 * field.view_weights[view]] = np.inf
+            layer[weights[view] < DEAD * field.view_weights[view]] = np.inf
     return out
 
 
@@ -117,7 +119,7 @@ def _cubic(t: np.float32) -> tuple[np.float32, ...]:
 @inner_kernel
 def _neighbours(position: np.float32, size: int, stride: int) -> tuple[int, ...]:
     """Return where the four pixels around `position` start, repeating those at the edges."""
-    at, last = intp(np.floor(position)), size - 1
+    at, last = int(np.floor(position)), size - 1
     return (
         max(at - 1, 0) * stride,
         max(at, 0) * stride,
@@ -133,6 +135,23 @@ def _weigh(view: np.ndarray, start: int, at: tuple[int, ...], taps: tuple[float,
         + taps[1] * view[uintp(start + at[1])]
         + taps[2] * view[uintp(start + at[2])]
         + taps[3] * view[uintp(start + at[3])]
+    )
+
+
+@inner_kernel
+def _bicubic(
+    view: np.ndarray,
+    channel: int,
+    ys: tuple[int, ...],
+    xs: tuple[int, ...],
+    down: tuple[float, ...],
+    across: tuple[float, ...],
+) -> float:
+    return (
+        down[0] * _weigh(view, ys[0] + channel, xs, across)
+        + down[1] * _weigh(view, ys[1] + channel, xs, across)
+        + down[2] * _weigh(view, ys[2] + channel, xs, across)
+        + down[3] * _weigh(view, ys[3] + channel, xs, across)
     )
 
 
@@ -171,7 +190,7 @@ def _trace(
                 visible[x] = (
                     -0.5 < row < rows - 0.5
                     and -0.5 < col < cols - 0.5
-                    and horizon[uintp(intp(row + 0.5)), uintp(intp(col + 0.5))] <= d
+                    and horizon[uintp(int(row + 0.5)), uintp(int(col + 0.5))] <= d
                 )
                 if visible[x]:
                     ys, xs = (
@@ -179,20 +198,17 @@ def _trace(
                         _neighbours(col, cols, channels),
                     )
                     down, across = _cubic(row - np.floor(row)), _cubic(col - np.floor(col))
-                    for c in range(channels):
-                        value = (
-                            down[0] * _weigh(view, ys[0] + c, xs, across)
-                            + down[1] * _weigh(view, ys[1] + c, xs, across)
-                            + down[2] * _weigh(view, ys[2] + c, xs, across)
-                            + down[3] * _weigh(view, ys[3] + c, xs, across)
-                        )
-                        line[c, x] = gains[n, c] * value - base[c, y, x]
+                    # Written out, or LLVM tests at every pixel whether it can vectorise 3 channels.
+                    line[0, x] = _bicubic(view, np.intp(0), ys, xs, down, across)
+                    if channels == 3:
+                        line[1, x] = _bicubic(view, np.intp(1), ys, xs, down, across)
+                        line[2, x] = _bicubic(view, np.intp(2), ys, xs, down, across)
             for k, factor in enumerate((float32(1), du, dv, du * du, du * dv, dv * dv)):
                 _add_product(sums[k, y], share * factor, visible, visible)
             for c in range(channels):
-                value, totals = line[c], sums[6 + c :]
+                value, totals, gain, centre = line[c], sums[6 + c :], gains[n, c], base[c, y]
                 for x in range(width):
-                    value[x] *= visible[x]
+                    value[x] = visible[x] * (gain * value[x] - centre[x])
                 _add_product(totals[0, y], share, value, visible)
                 _add_product(totals[channels, y], share, value, value)
                 _add_product(totals[2 * channels, y], share * du, value, visible)
@@ -209,7 +225,7 @@ def _project(
         for y in range(rows):
             for x in range(cols):
                 d = disparity[y, x]
-                row = uintp(intp(np.rint(float32(y) - d * du)))
-                col = uintp(intp(np.rint(float32(x) - d * dv)))
-                if row < uintp(rows) and col < uintp(cols):
+                row = int(np.rint(float32(y) - d * du))
+                col = int(np.rint(float32(x) - d * dv))
+                if 0 <= row < rows and 0 <= col < cols:
                     horizon[row, col] = max(horizon[row, col], d - _SLACK)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..compiled import in_bands
+from ..compiled import LANES, aligned, in_bands
 from ..errors import InputError
 from ..field import LightField
 from .photometry import BLACK, Noise, measure, white_level
@@ -24,7 +24,8 @@ class Views:
     gains: np.ndarray
     """For each view and channel, the factor that brings the picture's white to 1."""
     planes: np.ndarray
-    """The square root of that light, as (view, row, channel, col), with `pad` columns each side."""
+    """Square roots of that light, as (view, row, channel, col), with
+    `pad` columns before the picture and no fewer after."""
     pad: int
     shrink: int
     guide: np.ndarray
@@ -70,10 +71,11 @@ def prepare(
     sources = field.views.reshape(-1, *field.shape[2:])
     rows, cols, channels = field.shape[2] // shrink, field.shape[3] // shrink, field.shape[4]
     white = white_level(sources[rays.places[0]])
-    levels, noise = measure(sources, rays, rough, white)
+    levels, noise = measure(field, rays, rough, white)
     gains = 1 / (levels * white)
     pad = int(reach * np.abs(rays.offsets).max() / shrink) + 3
-    planes = np.empty((len(gains), rows, channels, cols + 2 * pad), np.float32)
+    planes = aligned((len(gains), rows, channels, cols + 2 * pad + -(cols + 2 * pad) % LANES))
+    end = pad + cols
 
     def fill(start: int, stop: int) -> None:
         for n in range(start, stop):
@@ -81,13 +83,13 @@ def prepare(
             if shrink > 1:
                 view = view[: rows * shrink, : cols * shrink]
                 view = np.atleast_3d(cv2.resize(view, (cols, rows), interpolation=cv2.INTER_AREA))
-            np.multiply(view.transpose(0, 2, 1), gains[n, :, None], out=plane[..., pad:-pad])
-            plane[..., :pad], plane[..., -pad:] = plane[..., pad, None], plane[..., -pad - 1, None]
+            np.multiply(view.transpose(0, 2, 1), gains[n, :, None], out=plane[..., pad:end])
+            plane[..., :pad], plane[..., end:] = plane[..., pad, None], plane[..., end - 1, None]
             plane += BLACK
             np.sqrt(np.maximum(plane, 0, out=plane), out=plane)
 
     in_bands(fill, len(gains))
-    guide = planes[: rays.central, ..., pad:-pad].mean(axis=0).transpose(0, 2, 1).copy()
+    guide = planes[: rays.central, ..., pad:end].mean(axis=0).transpose(0, 2, 1).copy()
     return Views(
         field, rays, gains, planes, pad, shrink, guide, noise._replace(level=noise.level / shrink)
     )

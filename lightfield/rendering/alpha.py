@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..field import LightField
 from .aperture import ApertureLike
 from .focus import refocus
-from .shifts import TAPS, interpolator
+from .interpolation import TAPS, interpolator
 
 
 def refocus_alpha(

@@ -11,7 +11,8 @@ from ..depth.tracing import Rays, trace
 from ..errors import InputError
 from ..field import FocalStack, LightField
 from .aperture import ApertureLike, view_shares
-from .shifts import interpolator, shift_views, sum_views
+from .interpolation import interpolator
+from .shifts import shift_views, sum_views
 
 Region = Sequence[int] | np.ndarray
 _UNSEEN = 1e-6  # Weight of a view where it looks past its own edge.
@@ -197,5 +198,9 @@ def _box(field: LightField, region: Region | None) -> tuple[int, int, int, int]:
         return 0, 0, field.shape[3], field.shape[2]
     x, y, width, height = map(operator.index, region)
     if width < 1 or height < 1:
-        raise InputError(f"the region {region} is empty; expected (x, y, width, height).")
+        raise InputError(
+            f"the region {x, y, width, height} is empty; expected (x, y, width, height)."
+        )
+    if width * height > max(4 * field.shape[2] * field.shape[3], 2048**2):
+        raise InputError(f"the region {x, y, width, height} is far larger than the picture.")
     return x, y, width, height

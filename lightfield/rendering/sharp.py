@@ -46,6 +46,7 @@ def all_in_focus(
     found = trace(source, star(source, np.inf), planes, occlusion=True)
     # Where views disagree by more than noise, the disparity is wrong or the pixel is mixed.
     white = white_level(pinhole.transpose(1, 2, 0))
-    discord = (found.variance / white / (np.abs(found.mean) + BLACK * white)).mean(axis=0)
+    spread = found.variance + np.square(found.mean - pinhole) / 4
+    discord = (spread / white / (np.abs(found.mean) + BLACK * white)).mean(axis=0)
     trust = 1 / (1 + np.minimum(discord / (3 * np.median(discord) + 1e-9), 100) ** 4)
     return np.ascontiguousarray(np.moveaxis(pinhole + trust * (found.mean - pinhole), 0, 2))

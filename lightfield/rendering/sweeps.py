@@ -1,6 +1,7 @@
 """Animations that move the focus or the viewpoint."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,11 @@ from ..files import PathLike, atomic
 from .aperture import Aperture, ApertureLike
 from .focus import Region, focal_stack, refocus
 
-_FORMATS = {".gif": {}, ".webp": {"quality": 90, "method": 0}, ".png": {"compress_level": 1}}
+_FORMATS: dict[str, Any] = {
+    ".gif": {},
+    ".webp": {"quality": 90, "method": 0},
+    ".png": {"compress_level": 1},
+}
 
 
 def focus_sweep(
@@ -41,7 +46,6 @@ def parallax_sweep(
     down, across = (
         0.8 * abs(axis[used]).max() for axis, used in zip(field.view_offsets, bright, strict=True)
     )
-    # A lone row or column of views is swept from end to end.
     turns = np.arange(frames) * 2 * np.pi / frames
     path = zip(across * np.cos(turns), down * np.sin(turns), strict=True)
     width = 1.5 / max(field.shape[:2])
@@ -54,11 +58,11 @@ def save_animation(frames: ArrayLike, path: PathLike, *, fps: float = 12) -> Non
     options = _FORMATS.get(Path(path).suffix.lower())
     if options is None:
         raise InputError("an animation is written as .gif, .webp or .png.", path)
-    levels = (to_srgb8(frame) for frame in FocalStack(frames).images)
+    levels = to_srgb8(FocalStack(frames).images)
     pictures = [Image.fromarray(f[..., 0] if f.shape[2] == 1 else f) for f in levels]
     if not options and pictures[0].mode == "RGB":
         # One palette for all frames is faster than one each, and does not flicker.
-        palette = pictures[len(pictures) // 2].quantize()
+        palette = Image.fromarray(np.concatenate([frame[::4, ::4] for frame in levels])).quantize()
         pictures = [picture.quantize(palette=palette) for picture in pictures]
     with atomic(path) as draft:
         pictures[0].save(

@@ -1,0 +1,49 @@
+"""What the ``depth`` and ``refocus`` commands share."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+import lightfield as lf
+
+
+class Numbers(click.ParamType):
+    """Finite numbers with commas between them, one for each word of `name`."""
+
+    def __init__(self, name: str, kind: type = float) -> None:
+        self.name, self.kind = name, kind
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            numbers = tuple(self.kind(part) for part in value.split(","))
+        except ValueError:
+            numbers = ()
+        if len(numbers) != len(self.name.split(",")) or not all(map(math.isfinite, numbers)):
+            self.fail(f"expected {self.name}, not {value!r}.", param, ctx)
+        return numbers if len(numbers) > 1 else numbers[0]
+
+
+def output_option(description: str) -> Callable[..., Any]:
+    """Return the required ``-o FILE`` option."""
+    return click.option("-o", "--output", type=lf.terminal.PATH, required=True, help=description)
+
+
+def check_output(path: Path, source: Path, *suffixes: str, option: str = "--output") -> None:
+    """Refuse an unknown suffix, or the input itself, before any work is done."""
+    if path.suffix.lower() not in suffixes:
+        names = ", ".join(suffix or "no suffix (a folder)" for suffix in suffixes)
+        raise click.BadParameter(f"{path} must end in one of: {names}.", param_hint=option)
+    lf.terminal.refuse_overwriting(source, path)
+
+
+@contextmanager
+def working_on(source: Path) -> Iterator[None]:
+    """Name `source` in errors from algorithms, which know only arrays."""
+    try:
+        yield
+    except lf.InputError as error:
+        raise lf.InputError(error.cause, error.path or source) from None

@@ -1,0 +1,120 @@
+import cv2
+import numpy as np
+import pytest
+
+import lightfield as lf
+from tests.scenes import textured_plane
+
+from .scenes import card_before_wall
+
+METHODS = pytest.mark.parametrize("method", ["accurate", "fast"])
+
+
+def worst_error(field, truth, **options):
+    return abs(lf.estimate_disparity(field, **options).disparity - truth)[10:-10, 10:-10].max()
+
+
+@pytest.mark.parametrize("disparity", [-5.3, -0.63, 0, 0.04, 1.37, 4.1])
+def test_the_range_is_found_and_a_plane_is_measured_finely(disparity):
+    assert worst_error(textured_plane(disparity, shape=(64, 80)), disparity) < 0.015
+
+
+@pytest.mark.parametrize("views", [(4, 4), (3, 8), (1, 7), (6, 1), (1, 2), (2, 2), (13, 13)])
+@pytest.mark.parametrize(("method", "tolerance"), [("accurate", 0.05), ("fast", 0.1)])
+def test_any_grid_of_views_works(views, method, tolerance):
+    field = textured_plane(-0.6, views=views, channels=3)
+    assert worst_error(field, -0.6, method=method) < tolerance
+
+
+def test_outlines_stay_where_they_are():
+    field, truth = card_before_wall(2, -1)
+    depth = lf.estimate_disparity(field)
+    assert np.mean(abs(depth.disparity - truth) > 0.07) < 0.01
+    assert depth.at(36, 32) == pytest.approx(2, abs=0.02)
+    assert lf.depth.disparity_at(field, 70, 50) == pytest.approx(-1, abs=0.02)
+
+
+@METHODS
+def test_views_without_weight_are_ignored(method):
+    views, weights = textured_plane(0.5).views.copy(), np.ones((5, 5))
+    views[:, 0], weights[:, 0] = textured_plane(-1, seed=5).views[:, 0], 0
+    assert worst_error(lf.LightField(views, weights), 0.5, method=method) < 0.05
+
+
+def test_pixels_without_weight_are_ignored():
+    views = textured_plane(0.5).views.copy()
+    weights = np.ones(views.shape[:4])
+    views[:, 3:, :, 30:] = weights[:, 3:, :, 30:] = 0
+    errors = lf.estimate_disparity(lf.LightField(views, weights)).disparity - 0.5
+    assert abs(errors[8:-8, 36:-8]).max() < 0.02
+
+
+@METHODS
+@pytest.mark.parametrize("exposure", [1e-4, 4000])
+def test_exposure_and_vignetting_make_no_difference(method, exposure):
+    field = textured_plane(0.7)
+    falloff = 1 - 0.05 * np.hypot(*np.meshgrid(*field.view_offsets)) ** 2
+    dimmed = lf.LightField(field.views * exposure * falloff[..., None, None, None])
+    assert worst_error(dimmed, 0.7, method=method) < 0.06
+
+
+@METHODS
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_confidence_is_low_without_texture(method, noise):
+    views = textured_plane(0.5, shape=(48, 96)).views.copy()
+    views[..., 48:, :] = 0.5
+    views += np.random.default_rng(0).normal(0, noise, views.shape)
+    depth = lf.estimate_disparity(lf.LightField(views), method=method)
+    assert np.isfinite(depth.disparity).all()
+    assert depth.confidence[:, 60:].mean() < 0.25
+    assert depth.confidence[:, :40].mean() > 0.7
+
+
+@METHODS
+@pytest.mark.parametrize("shape", [(3, 3, 1, 1), (2, 1, 1, 9, 3), (3, 3, 5, 1, 3), (3, 3, 20, 20)])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_results_are_always_finite(method, shape, spread):
+    views = np.random.default_rng(0).normal(0, spread, shape)
+    depth = lf.estimate_disparity(lf.LightField(views), method=method)
+    assert depth.disparity.shape == depth.confidence.shape == shape[2:4]
+    assert depth.disparity.dtype == depth.confidence.dtype == np.float32
+    assert np.isfinite(depth.disparity).all()
+    assert 0 <= depth.confidence.min() <= depth.confidence.max() <= 1
+
+
+def test_limits_reach_past_the_default_search():
+    field = textured_plane(10.2, views=(3, 3), shape=(80, 80))
+    assert worst_error(field, 10.2, limits=(9, 12)) < 0.06
+
+
+@pytest.mark.parametrize(
+    ("views", "options", "cause"),
+    [
+        ((1, 1), {}, "two views"),
+        ((3, 3), {"method": "x"}, "method"),
+        ((3, 3), {"limits": (1, 0)}, "limits"),
+    ],
+)
+def test_impossible_requests_are_refused(views, options, cause):
+    with pytest.raises(lf.InputError, match=cause):
+        lf.estimate_disparity(textured_plane(0, views=views), **options)
+
+
+def test_accuracy_on_the_benchmark(data):
+    folder = data / "fields/hci-cotton"
+    field = lf.load(folder)
+    truth = cv2.imread(str(folder / "gt_disp_lowres.pfm"), cv2.IMREAD_UNCHANGED)
+    for method, most_bad, most_squared in (("accurate", 0.013, 0.01), ("fast", 0.348, 0.0509)):
+        depth = lf.estimate_disparity(field, method=method)
+        errors, confidence = (
+            a[15:-15, 15:-15] for a in (depth.disparity - truth, depth.confidence)
+        )
+        assert np.mean(abs(errors) > 0.07) < most_bad
+        assert np.mean(errors**2) < most_squared
+        sure = confidence > np.median(confidence)
+        assert np.mean(abs(errors[sure])) < np.mean(abs(errors[~sure])) / 2
+
+
+def test_plain_squares_of_a_real_checkerboard_lie_in_its_plane(data):
+    disparity = lf.estimate_disparity(lf.load(data / "fields/f01-checker")).disparity
+    assert disparity[15:-15, 15:-15].std() < 0.04
