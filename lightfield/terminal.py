@@ -130,6 +130,11 @@ reading_options = _together(
     click.option("--views", type=click.IntRange(1), metavar="N", help="Keep the central N x N."),
     click.option("--tile", type=click.IntRange(1), metavar="N", help="Tile size of an ESLF file."),
     click.option(
+        "--bayer",
+        type=click.Choice(["RGGB", "GRBG", "GBRG", "BGGR"]),
+        help="Colour filter of a bare lenslet image.",
+    ),
+    click.option(
         "--view-order",
         default="auto",
         metavar="STEPS",
@@ -139,7 +144,7 @@ reading_options = _together(
 input_options = _together(
     click.argument("source", metavar="SRC", type=PATH), _calibration, reading_options
 )
-"""Adds ``source`` and the keywords of `load`: calibration, views, tile and view_order."""
+"""Adds ``source`` and the keywords of `load`: calibration, views, tile, bayer, view_order."""
 batch_options = _together(
     sources_argument,
     _calibration,

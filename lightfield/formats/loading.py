@@ -21,6 +21,7 @@ def load(
     *,
     views: int | None = None,
     tile: int | None = None,
+    bayer: str | None = None,
     view_order: str = "auto",
 ) -> LightField:
     """Open any light field, decoding it if it is a camera's file.
@@ -36,6 +37,8 @@ def load(
         Keep only this many views a side, from the middle.
     tile : int, optional
         The tile size of an ESLF picture, where the picture does not show it.
+    bayer : {"RGGB", "GRBG", "GBRG", "BGGR"}, optional
+        The colour filter of a bare lenslet image that has not been demosaiced.
     view_order : str
         "auto" corrects a folder whose names parallax plainly contradicts, and "stored" never
         does. Otherwise any of "transpose", "flip-rows" and "flip-columns", with commas between.
@@ -45,7 +48,7 @@ def load(
     InputError
         If the input is missing, damaged, or no light field.
     """
-    scene = _read(Path(path), calibration, views, tile, view_order)
+    scene = _read(Path(path), calibration, views, tile, bayer, view_order)
     if isinstance(scene, FocalStack):
         raise InputError("it holds a focal stack, not a light field; load_stack opens it.", path)
     return scene
@@ -82,6 +85,7 @@ def load_any(
     stack: bool = False,
     views: int | None = None,
     tile: int | None = None,
+    bayer: str | None = None,
     view_order: str = "auto",
 ) -> LightField | FocalStack:
     """Open an input as whichever it is. `stack` says that a folder holds slices, not views.
@@ -94,7 +98,7 @@ def load_any(
         return stacks.read_slices(source)
     if is_lytro(source) and kind in ("stack", "depth"):
         return lytro.read_stack(source)
-    return _read(source, calibration, views, tile, view_order)
+    return _read(source, calibration, views, tile, bayer, view_order)
 
 
 def _kind(path: Path, stack: bool = False) -> str | None:
@@ -104,7 +108,7 @@ def _kind(path: Path, stack: bool = False) -> str | None:
 
 
 def _read(
-    path: Path, calibration: Any, views: int | None, tile: int | None, order: str
+    path: Path, calibration: Any, views: int | None, tile: int | None, bayer: str | None, order: str
 ) -> LightField | FocalStack:
     suffix = path.suffix.lower()
     scene: LightField | FocalStack
@@ -119,7 +123,7 @@ def _read(
     elif suffix in VIDEO_SUFFIXES:
         scene = stacks.read_video(path)
     elif suffix in IMAGE_SUFFIXES:
-        scene = _read_picture(path, calibration, views, tile)
+        scene = _read_picture(path, calibration, views, tile, bayer)
     else:
         scene = decoding.decode(lytro.read_raw(path), calibration, views)
     if isinstance(scene, FocalStack) or order in ("auto", "stored"):
@@ -128,15 +132,17 @@ def _read(
     return LightField(reordered(scene.views, order), reordered(scene.weights, order), metadata)
 
 
-def _read_picture(path: Path, calibration: Any, views: int | None, tile: int | None) -> LightField:
+def _read_picture(
+    path: Path, calibration: Any, views: int | None, tile: int | None, bayer: str | None
+) -> LightField:
     """Read one picture as ESLF tiles, or else as a camera's lenslet image."""
     is_known = tile is not None or is_marked_eslf(path)
-    if is_known or calibration is None:
+    if is_known or (calibration is None and bayer is None):
         image = read_stored(path)
         if is_known or eslf.shows_tiles(image, path):
             return eslf.read_eslf(image, path, tile=tile, views=views)
     try:
-        return decoding.decode(lytro.read_raw(path), calibration, views)
+        return decoding.decode(lytro.read_lenslet(path, bayer=bayer), calibration, views)
     except InputError as error:
         hint = " If it is an ESLF picture, give --tile." * (calibration is None)
         raise InputError(error.cause + hint, error.path or path) from None

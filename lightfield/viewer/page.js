@@ -5,13 +5,13 @@
 const element = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const data = JSON.parse(element("data").textContent);
-const { width, height, views, depth } = data;
+const { width, height, views, slices, depth } = data;
 const [far, near] = data.limits;
 const canvas = element("picture");
 const display = canvas.getContext("2d");
 const levels = new Uint16Array(fromBase64(depth.levels).buffer);
 const reach = views ? Math.max(...views.map((view) => Math.hypot(view.x, view.y))) : 0;
-const margin = views ? 0.15 * (near - far) : 0;
+const margin = slices ? 0 : 0.15 * (near - far);
 const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 const DRAFT_VIEWS = 16; // Drawn while the picture moves, on a machine that cannot keep up.
@@ -57,7 +57,7 @@ function metres(disparity) {
 }
 
 function describe(plane) {
-  if (!views) return `slice ${(plane + 1).toFixed(1)}`;
+  if (slices) return `slice ${(plane + 1).toFixed(1)}`;
   return data.optics ? metres(plane) : plane.toFixed(2);
 }
 
@@ -84,7 +84,7 @@ function drawMean(context, parts, level = 0) {
 // The views in the aperture, which narrows as it moves towards the rim of the lens.
 function viewParts() {
   const aside = Math.hypot(shown.x, shown.y);
-  const radius = shown.aperture * Math.max(reach - 2 * aside, 0);
+  const radius = slices ? 0 : shown.aperture * Math.max(reach - 2 * aside, 0);
   const distances = views.map((view) => Math.hypot(view.x - shown.x, view.y - shown.y));
   const rim = Math.max(radius, Math.min(...distances)) / data.step + 1;
   return views
@@ -98,9 +98,11 @@ function viewParts() {
 }
 
 function sliceParts() {
-  const place = clamp(shown.focus, 0, pictures.length - 1);
-  const parts = pictures.map((picture, i) => ({ picture, weight: 1 - Math.abs(i - place) }));
-  return parts.filter((part) => part.weight > 0);
+  const place = clamp(shown.focus, 0, slices - 1);
+  return pictures
+    .slice(-slices)
+    .map((picture, index) => ({ picture, weight: 1 - Math.abs(index - place) }))
+    .filter((part) => part.weight > 0);
 }
 
 const tint = new OffscreenCanvas(depth.cols, depth.rows).getContext("2d");
@@ -121,12 +123,13 @@ function drawOverlay() {
 }
 
 function draw(isDraft) {
-  const parts = views ? viewParts() : sliceParts();
+  const aside = Math.hypot(shown.x, shown.y);
+  const parts = slices && aside < 0.1 ? sliceParts() : viewParts();
   const stride = isDraft ? Math.ceil(parts.length / DRAFT_VIEWS) : 1;
   drawMean(display, parts.filter((_, index) => index % stride === 0));
   // The sharp picture has less noise than one view, but it is seen from the middle only.
-  const centred = clamp(1 - 2 * Math.hypot(shown.x, shown.y), 0, 1);
-  display.globalAlpha = centred * clamp(1 - shown.aperture * (views ? 2 * reach : 1), 0, 1);
+  const centred = clamp(1 - 2 * aside, 0, 1);
+  display.globalAlpha = centred * clamp(1 - shown.aperture * (slices ? 1 : 2 * reach), 0, 1);
   display.drawImage(sharpPicture, 0, 0);
   if (shown.overlay) drawOverlay();
 }
@@ -158,7 +161,7 @@ function change(update) {
   if (excess > 1) Object.assign(wanted, { x: wanted.x / excess, y: wanted.y / excess });
   element("focus").value = wanted.focus;
   element("plane").value = element("focus").ariaValueText = describe(wanted.focus);
-  if (views) {
+  if (!slices) {
     element("aperture").value = 100 * wanted.aperture;
     element("opening").value = `${Math.round(100 * wanted.aperture)} %`;
   }
@@ -180,21 +183,24 @@ function placeOf(event) {
 function readOut(u, v) {
   const plane = planeAround(u, v, 2, shown);
   const distance = data.optics ? ` · ${metres(plane)}` : "";
-  element("readout").value = views
-    ? `disparity ${plane.toFixed(2)} px${distance}`
-    : `sharpest in ${describe(plane)}`;
+  element("readout").value = slices
+    ? `sharpest in ${describe(plane)}`
+    : `disparity ${plane.toFixed(2)} px${distance}`;
   return plane;
 }
 
+// Focus shows only through an open aperture, which has room only in the middle of the lens.
+const focusOn = (focus) => change({ focus, sharp: false, aperture: wanted.aperture || 1, x: 0, y: 0 });
+
 function focusAt(u, v) {
-  change({ focus: readOut(u, v), sharp: false, aperture: wanted.aperture || 1, x: 0, y: 0 });
+  focusOn(readOut(u, v));
   Object.assign(element("ring").style, { left: `${100 * u}%`, top: `${100 * v}%` });
   element("ring").animate({ opacity: [1, 1, 0], scale: [1.3, 0.8, 0.8] }, isCalm ? 0 : 500);
 }
 
 const lookBy = (x, y) => views && change({ x: wanted.x + x, y: wanted.y + y });
-const focusBy = (steps) => change({ focus: wanted.focus + (steps * (near - far)) / 16, sharp: false });
-const openBy = (amount) => views && change({ aperture: wanted.aperture + amount, sharp: false });
+const focusBy = (steps) => focusOn(wanted.focus + (steps * (near - far)) / 16);
+const openBy = (amount) => !slices && change({ aperture: wanted.aperture + amount, sharp: false });
 const toggleSharp = () => change({ sharp: !wanted.sharp });
 const toggleDepth = () => change({ overlay: 1 - wanted.overlay });
 const reset = () => change({ ...START, sharp: false });
@@ -244,8 +250,8 @@ document.onkeydown = (event) => {
 };
 
 Object.assign(element("focus"), { min: far - margin, max: near + margin });
-element("focus").oninput = (event) => change({ focus: +event.target.value, sharp: false });
-if (views)
+element("focus").oninput = (event) => focusOn(+event.target.value);
+if (!slices)
   element("aperture").oninput = (event) =>
     change({ aperture: event.target.value / 100, sharp: false, x: 0, y: 0 });
 element("sharp").onclick = toggleSharp;

@@ -10,14 +10,14 @@ import cv2
 import jinja2
 import numpy as np
 
-from .. import all_in_focus, lytro
-from ..color import to_srgb8
+from .. import lytro
 from ..compiled import in_bands
 from ..depth import estimate_disparity, sharpest_slice
 from ..errors import InputError
 from ..field import FocalStack, LightField
 from ..files import PathLike, atomic
 from ..formats import image_uri
+from ..rendering import all_in_focus
 
 _PICTURE_BYTES = 11_500_000  # With the depth map and the sharp picture, under 15 MB.
 _MAX_VIEWS = 15
@@ -45,13 +45,13 @@ def write_page(
     Parameters
     ----------
     scene : LightField or FocalStack
-        A stack has no parallax and no aperture control.
+        A stack has no aperture control.
     path : path
         Ends in ``.html``.
     title : str
         The page's heading. The camera's serial number is left out of it, as of the whole page.
     lytro_file : path, optional
-        The Lytro file that a stack came from. Its depth map is better than one from the slices.
+        The Lytro file that a stack came from. It adds its depth map and any parallax views.
     """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError("a page's name must end in .html.", path)
@@ -99,7 +99,12 @@ def _stack_data(stack: FocalStack, lytro_file: PathLike | None) -> dict[str, Any
     if stack.disparities is not None and (np.diff(stack.disparities) < 0).any():
         order = np.argsort(stack.disparities)
         stack = FocalStack(stack.images[order], stack.disparities[order])
-    data = _pictures(list(stack.images), all_in_focus(stack))
+    views, places = (lytro_file and lytro.read_parallax(lytro_file)) or ([], np.empty((0, 2)))
+    data = _pictures([*views, *stack.images], all_in_focus(stack))
+    if len(places) > 1:
+        spacing = np.sort(np.linalg.norm(places - places[0], axis=1))[1] or 1
+        data["views"] = [{"x": x, "y": y, "weight": 1} for x, y in places / spacing]
+    data |= {"slices": count, "step": 1, "zoom": 0}  # Its views are never shifted.
     data |= _depth(_slice_map(stack, lytro_file), (0, max(count - 1, 1)))
     data["ordered"] = stack.disparities is not None
     return data | {"summary": f"{count} slices of {width} × {height}"}  # noqa: RUF001
@@ -144,7 +149,7 @@ def _encoded(images: Sequence[np.ndarray], size: tuple[int, int], quality: int) 
     def encode(start: int, stop: int) -> None:
         for index in range(start, stop):
             image = cv2.resize(images[index], size, interpolation=cv2.INTER_AREA)
-            uris[index] = image_uri(to_srgb8(image), quality=quality)
+            uris[index] = image_uri(image, quality=quality)
 
     in_bands(encode, len(images))
     return uris

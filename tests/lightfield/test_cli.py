@@ -82,6 +82,18 @@ def test_decode_redoes_pictures_once_their_white_image_turns_up(card, tmp_path, 
     assert "2 calibrated with a white image" in run(*command).stderr
 
 
+def test_decode_takes_bare_lenslet_images_with_their_white_image(shot, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, raw in [("a.png", "IMG_0001.LFR"), ("white.png", "MOD_0000.RAW")]:
+        Image.fromarray(lf.read_raw(shot / raw).mosaic * 64).save(tmp_path / "in" / name)
+    options = ("--calibration", tmp_path / "in/white.png", "--bayer", "GRBG", "--views", 3)
+
+    result = run("decode", tmp_path / "in", "-o", tmp_path / "out", *options)
+
+    assert "1 decoded, 0 failed.\n1 calibrated with a white image" in result.stderr
+    assert lf.load(tmp_path / "out/a.h5").shape == (3, 3, *SHAPE, 3)
+
+
 def test_info_prints_one_line_of_json_for_each_picture(card):
     result = run("info", card, "--json")
 

@@ -3,6 +3,7 @@ import io
 import re
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -135,6 +136,21 @@ def test_the_keyboard_focuses_and_shows_depth(visit):
     red = picture(page)[..., 0]
     assert red[LEFT].mean() > red[RIGHT].mean() + 80
     assert float(page.locator("#readout").inner_text().split()[1]) == pytest.approx(NEAR, abs=0.05)
+
+
+def test_a_real_stack_file_brings_its_parallax(visit, pages, data):
+    path = data / "containers/IMG_0002-stk.lfp"
+    write_page(lf.load_stack(path), pages / "real.html", lytro_file=path)
+    views, places = lf.lytro.read_parallax(path)
+    page = visit("real.html")
+
+    for _ in range(4):
+        page.keyboard.press("Shift+ArrowDown")
+
+    shown = cv2.resize(picture(page), views.shape[2:0:-1])
+    nearest = np.abs(views[:, ::9, ::9] - shown[::9, ::9]).mean(axis=(1, 2, 3)).argmin()
+    assert places[nearest, 1] > 0.2
+    assert (pages / "real.html").stat().st_size < 15e6
 
 
 def test_names_stay_text_and_the_serial_number_stays_out(visit, pages):
