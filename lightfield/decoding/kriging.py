@@ -19,6 +19,7 @@ _BRIGHTNESS = ((0.02, 1.0), (0.3, 2.2), (1.0, 5.0))
 _RIM = 0.15  # Pixels this close to the rim see the next lens too, and are left out.
 _CROSSTALK, _CROSSTALK_REACH = 20.0, 0.5  # Added noise at the rim, and its reach in pixels.
 _PHASES_PER_PITCH = 56
+_HUGE_PITCH = 32  # Larger lenses are read in a quarter of their pixels, to bound the time.
 _LANES = 64  # Output vectors are padded to a multiple of this, for the vector units.
 
 # Covariance of a view between lenses, with lengths in pitches, and the taps on three rows.
@@ -93,6 +94,8 @@ def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]
     center = np.array(divmod(phase, aperture.phases * aperture.period)[::-1]) / aperture.phases
     reach = int(aperture.radius) + 3
     pixels = np.indices((2 * reach, 2 * reach)).reshape(2, -1).T[:, ::-1] - reach + 1
+    if aperture.pitch > _HUGE_PITCH:
+        pixels = pixels[(pixels // aperture.period % 2 == 0).all(axis=1)]
     radii = np.linalg.norm(pixels - center, axis=1)
     pixels = pixels[np.argsort(radii, kind="stable")[: np.sum(radii < aperture.radius)]]
     return pixels, pixels - center

@@ -19,6 +19,7 @@ _SAMPLED_PIXELS = 400_000
 _RINGS_PER_PITCH = 56
 _STEPS_PER_RING = 8
 _PRIOR_LENSES = 30.0  # How many lenses' evidence it takes to move a term halfway from its prior.
+_HARD_EDGE = 0.4  # The share of light that is left two rings further out.
 _PEAK = 1 << 14
 _TERMS = 9
 
@@ -33,6 +34,10 @@ def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> n
     table = np.apply_along_axis(
         lambda term: np.interp(steps / _STEPS_PER_RING, np.arange(len(term)), term), 1, rings
     )
+    # Rings cannot follow a hard edge of the pupil, so from there on nothing counts as lit.
+    mean = rings[..., 0].mean(axis=0)
+    edges = np.flatnonzero(mean[2:] < _HARD_EDGE * mean[:-2])
+    table[:, edges.min(initial=_RINGS_PER_PITCH) * _STEPS_PER_RING :] = 0
     rows = np.linalg.inv(grid.basis)[:, 1] * grid.pitch
     frame = np.array([grid.origin, grid.middle, *grid.basis / grid.pitch, rows])
     white = np.empty(grid.shape, np.uint16)

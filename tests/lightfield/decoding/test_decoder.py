@@ -108,6 +108,12 @@ def test_pixels_that_the_pupil_does_not_reach_darken_no_view(decoded):
     assert np.abs(field.views - field.center_view)[field.weights > 0].max() < 0.04
 
 
+def test_a_hard_pupil_edge_without_a_white_image(decoded):
+    field = decoded(ILLUM.but(**LARGER, stop=0.9), uniform(0.3), white=False)
+
+    assert np.abs(field.views - field.center_view)[field.weights > 0].max() < 0.04
+
+
 def test_the_colour_of_an_f01_white_image_is_part_of_the_balance(tmp_path):
     rig = F01.but(responses=(0.8, 1, 0.9))
     mosaic = rig.but(gains=np.divide(rig.gains, rig.responses)).mosaic(uniform(0.3))
