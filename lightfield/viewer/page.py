@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +50,7 @@ def write_page(
     title : str
         The page's heading. The camera's serial number is left out of it, as of the whole page.
     lytro_file : path, optional
-        The Lytro file that a stack came from. It adds its depth map and any parallax views.
+        The Lytro file that a stack came from. It may hold views to look around.
     """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError("a page's name must end in .html.", path)
@@ -105,19 +104,9 @@ def _stack_data(stack: FocalStack, lytro_file: PathLike | None) -> dict[str, Any
         spacing = np.sort(np.linalg.norm(places - places[0], axis=1))[1] or 1
         data["views"] = [{"x": x, "y": y, "weight": 1} for x, y in places / spacing]
     data |= {"slices": count, "step": 1, "zoom": 0}  # Its views are never shifted.
-    data |= _depth(_slice_map(stack, lytro_file), (0, max(count - 1, 1)))
+    data |= _depth(sharpest_slice(stack), (0, max(count - 1, 1)))
     data["ordered"] = stack.disparities is not None
     return data | {"summary": f"{count} slices of {width} × {height}"}  # noqa: RUF001
-
-
-def _slice_map(stack: FocalStack, lytro_file: PathLike | None) -> np.ndarray:
-    """Return the slice in which each place is sharp."""
-    if lytro_file and "lambdas" in stack.metadata:
-        with suppress(InputError):  # The map is missing, or in a form that is not documented.
-            planes = -np.array(stack.metadata["lambdas"])
-            coarse = np.interp(-lytro.read_depth(lytro_file), planes, np.arange(len(stack)))
-            return cv2.resize(coarse, stack.images.shape[2:0:-1])
-    return sharpest_slice(stack)
 
 
 def _pictures(images: Sequence[np.ndarray], sharp: np.ndarray) -> dict[str, Any]:
