@@ -47,7 +47,7 @@ class LensMap(NamedTuple):
     """What the pixels of a lens are multiplied by."""
 
     views: np.ndarray
-    """Demosaics and samples: ``(pixels, views * channels)``."""
+    """Demosaics and samples: ``(pixels, views * channels)``, padded to `padded_size`."""
     checks: np.ndarray
     """Gives the errors of predicting some pixels, each from all the others."""
 
@@ -118,7 +118,9 @@ def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
     wanted = np.vstack([towards, np.kron(_ramps(targets).T, np.eye(aperture.channels))])
     checked = np.linspace(0, 0.7 * len(points), _CHECKED_PIXELS).astype(int)
     checks = solved[:, checked] / solved.diagonal()[checked]
-    return LensMap((solved @ wanted).astype("f4"), checks.astype("f4"))
+    views = np.zeros((len(points), padded_size(aperture)), np.float32)
+    views[:, : wanted.shape[1]] = solved @ wanted
+    return LensMap(views, checks.astype("f4"))
 
 
 def useful_priors(aperture: Aperture, phase: int, samples: np.ndarray) -> list[Prior]:

@@ -1,7 +1,7 @@
 """Cut a mosaic into views, one band of lens rows at a time.
 
-Lenses whose centres fall alike on the pixels share a matrix, so demosaicing, sampling and colour
-correction are a few large matrix products. One more pass resamples the lenses to square pixels.
+Lenses whose centres fall alike on the pixels share a matrix, so demosaicing and sampling are a few
+large matrix products. One more pass resamples the lenses to square pixels and corrects colour.
 """
 
 import functools
@@ -85,6 +85,7 @@ class Slicer:
         out = np.empty((len(self.aperture.offsets), upright.size, len(color)), np.float32)
         landing = np.empty(upright.size, np.int32)
         landing[upright.ravel()] = np.arange(upright.size)
+        mix = color.astype(np.float32).ravel()
         row_bytes = 4 * padded_size(self.aperture) * self.phases.shape[1]
         bands = 2 * -(-rows * row_bytes // (2 * _BAND_BYTES))
         edges = np.unique(np.linspace(0, rows, bands + 1).astype(int))
@@ -96,12 +97,12 @@ class Slicer:
             lenses, weights = (part[(row + top) & 1, col] for part in self.taps)
             sources = slots[lenses + row[:, None] * self.phases.shape[1]]
             block = _aligned(_BLOCK, vectors.shape[1] + 16)  # The spare line avoids cache aliasing.
-            _resample(vectors, sources, weights, landing[order + top * cols], block, out)
+            _resample(vectors, sources, weights, landing[order + top * cols], mix, block, out)
 
         with _libraries().limit(limits=1, user_api="blas"):
             keys = list(product(self._priors(light), self.pixels))
-            mixed = _each(lambda key: self._mixed(key[0], key[1], color), keys)
-            maps = {phase: mixed[k :: len(self.pixels)] for k, phase in enumerate(self.pixels)}
+            found = _each(lambda key: lens_map(self.aperture, *key), keys)
+            maps = {phase: found[k :: len(self.pixels)] for k, phase in enumerate(self.pixels)}
             _each(lambda band: fill(*band), list(pairwise(edges)))
         return out.reshape(len(out), *upright.shape, -1)
 
@@ -116,14 +117,6 @@ class Slicer:
 
         samples = _each(sample, rows[:: -(-len(rows) // _SAMPLED_ROWS)].tolist())
         return useful_priors(self.aperture, phase, np.concatenate(samples))
-
-    def _mixed(self, prior: Prior, phase: int, color: np.ndarray) -> LensMap:
-        """Return a lens's map with the colours mixed in, padded for the vector units."""
-        views, checks = lens_map(self.aperture, prior, phase)
-        mixed = views.reshape(-1, len(color)) @ color.T.astype(np.float32, order="C")
-        padded = np.zeros((len(views), padded_size(self.aperture)), np.float32)
-        padded[:, : views.shape[1]] = mixed.reshape(views.shape)
-        return LensMap(padded, checks)
 
     def _around(self, light: Light, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the flat rows of the mosaic that some lenses cover, and their cells in those."""
@@ -206,10 +199,11 @@ def _resample(
     sources: np.ndarray,
     weights: np.ndarray,
     targets: np.ndarray,
+    mix: np.ndarray,
     block: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Set ``out[:, targets[p]]`` to the weighted sum of the vectors ``sources[p]``, or to 0."""
+    """Set ``out[:, targets[p]]`` to the weighted sum of the vectors ``sources[p]``, times `mix`."""
     size, zero = vectors.shape[1], np.float32(0)
     for first in range(0, len(targets), len(block)):
         places = targets[first : first + len(block)]
@@ -218,15 +212,23 @@ def _resample(
             for t in range(0, len(s), 4):
                 a, b, c, d = vectors[s[t]], vectors[s[t + 1]], vectors[s[t + 2]], vectors[s[t + 3]]
                 wa, wb, wc, wd = w[t], w[t + 1], w[t + 2], w[t + 3]
-                floor = zero if t + 4 == len(s) else np.float32(-np.inf)
                 for k in range(size):
-                    value = (
-                        (total[k] if t else zero) + wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
-                    )
-                    total[k] = value if value > floor else floor
+                    part = wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
+                    total[k] = total[k] + part if t else part
+            if len(mix) == 1:
+                for v in range(len(out)):
+                    total[v] = max(mix[0] * total[v], zero)
+                continue
+            rr, rg, rb, gr, gg, gb = mix[0], mix[1], mix[2], mix[3], mix[4], mix[5]
+            br, bg, bb = mix[6], mix[7], mix[8]
+            for v in range(len(out)):
+                red, green, blue = total[3 * v], total[3 * v + 1], total[3 * v + 2]
+                total[3 * v] = max(rr * red + rg * green + rb * blue, zero)
+                total[3 * v + 1] = max(gr * red + gg * green + gb * blue, zero)
+                total[3 * v + 2] = max(br * red + bg * green + bb * blue, zero)
         for v in range(len(out)):
             view = out[v]
-            if out.shape[2] == 1:
+            if len(mix) == 1:
                 for p in range(len(places)):
                     view[np.uint32(places[p]), 0] = block[p, v]
             else:
