@@ -12,7 +12,7 @@ METHOD = click.Choice(["lfhog", "defocus", "combined"], case_sensitive=False)
 
 
 def manifest_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the manifest, and the options that say how to read the files that it lists."""
+    """Add the manifest, and the options that say how to measure the files that it lists."""
     for option in (
         click.option(
             "--calibration",
@@ -21,6 +21,11 @@ def manifest_options(command: Callable[..., Any]) -> Callable[..., Any]:
         ),
         click.option(
             "--stack", is_flag=True, help="Folders hold focal slices, where a row gives no kind."
+        ),
+        click.option(
+            "--blur-map/--no-blur-map",
+            default=True,
+            help="Weigh our blur map beside the defocus paper's features (the default), or not.",
         ),
         click.argument("manifest", type=lf.terminal.PATH),
     ):

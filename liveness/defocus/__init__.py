@@ -4,6 +4,7 @@ S. Kim, Y. Ban and S. Lee, "Face Liveness Detection Using Defocus", Sensors, 201
 """
 
 from .base import grey_pairs
+from .blur import BlurMap
 from .classifier import VARIANTS, DefocusClassifier
 from .focus import FOCUS_MEASURES, FocusFeature, focus_measure
 from .gloh import GLOH
@@ -15,6 +16,7 @@ __all__ = [
     "GLOH",
     "RADII",
     "VARIANTS",
+    "BlurMap",
     "DefocusClassifier",
     "FocusFeature",
     "PowerHistogram",

@@ -1,4 +1,4 @@
-"""What the three features share: how pairs are given, and the nose-minus-ear difference."""
+"""What the features share: how pairs are given, and the nose-minus-ear difference."""
 
 from collections.abc import Iterator
 from typing import Any, Self
@@ -32,7 +32,7 @@ def grey_pairs(pairs: Pairs) -> Iterator[np.ndarray]:
 
 
 class PairFeature(TransformerMixin, BaseEstimator):
-    """A descriptor of the nose-focused image minus that of the ear-focused image."""
+    """By default, a descriptor of the nose-focused image minus that of the other."""
 
     def describe_image(self, image: np.ndarray) -> np.ndarray:
         """Return the descriptor of one grey 150 x 150 image."""

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ import lightfield as lf
 
 from ..storage import ModelFile
 from .base import SIZE, PairFeature, Pairs, grey_pairs
+from .blur import BlurMap
 from .focus import FocusFeature
 from .gloh import GLOH
 from .power import DEFAULT_RADII, PowerHistogram
@@ -27,8 +27,9 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "GLOH": {"focus": None, "radii": None},
     "Fusion.ver1": {"focus": "LAPM"},
     "Fusion.ver2": {"focus": "WAVS"},
+    "Blur map": {"focus": None, "radii": None, "patch": None, "blur_map": 10},
 }
-"""The rows of the paper's main table, as arguments of `DefocusClassifier`."""
+"""The rows of the paper's main table and one of our own, as arguments of `DefocusClassifier`."""
 
 
 class DefocusClassifier(ClassifierMixin, BaseEstimator):
@@ -47,6 +48,8 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
     overlap : bool, default False
     variance : float, default 0.9
         Of `GLOH`. A `patch` of None leaves it out.
+    blur_map : int or None, default None
+        The cells of a `BlurMap`, which is not in the paper.
     equalize : bool, default True
         Divide each image by its mean, so that exposure is not taken for focus. The paper does not.
     C : float, default 10
@@ -59,7 +62,7 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
         The label of attacks, then that of live faces: "live" if a label is so named, and
         otherwise the greater one (1 or True).
     projection_ : Projection
-        PCA and normalisation, which gives each of the three features the same total variance.
+        PCA and normalisation, which gives each feature the same total variance.
     svm_ : RadialSVM
     """
 
@@ -71,6 +74,7 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
         patch: int | None = 75,
         overlap: bool = False,
         variance: float = 0.9,
+        blur_map: int | None = None,
         equalize: bool = True,
         C: float = 10.0,
         gamma: float = 1.0,
@@ -80,6 +84,7 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
         self.patch = patch
         self.overlap = overlap
         self.variance = variance
+        self.blur_map = blur_map
         self.equalize = equalize
         self.C = C
         self.gamma = gamma
@@ -138,8 +143,8 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
         """Return the classifier that `to_file` described."""
         classifier = cls(**file.settings)
         classifier.classes_ = file.arrays["classes"]
-        classifier.projection_ = Projection(*(file.arrays[f.name] for f in fields(Projection)))
-        classifier.svm_ = RadialSVM(*(file.arrays[f.name] for f in fields(RadialSVM)))
+        classifier.projection_ = Projection.pick(file.arrays)
+        classifier.svm_ = RadialSVM.pick(file.arrays)
         return classifier
 
     def save(self, path: lf.files.PathLike) -> None:
@@ -163,8 +168,10 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
             parts.append(PowerHistogram(self.radii))
         if self.patch is not None:
             parts.append(GLOH(self.patch, overlap=self.overlap))
+        if self.blur_map is not None:
+            parts.append(BlurMap(self.blur_map))
         if not parts:
-            raise ValueError("focus, radii and patch are all None; keep at least one feature.")
+            raise ValueError("focus, radii, patch and blur_map are all None; keep one.")
         return parts
 
     def _features(self, X: Pairs) -> np.ndarray:
@@ -181,6 +188,8 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
         for part, block in zip(parts, np.split(features, ends[:-1], axis=1), strict=True):
             if isinstance(part, GLOH):
                 matrix = Projection.fit(block, self.variance).matrix
+            elif isinstance(part, BlurMap):
+                matrix = np.eye(block.shape[1])
             else:
                 # The outermost circles hold all the power: their rounding must not be magnified.
                 spread = block.std(axis=0)

@@ -1,6 +1,7 @@
 """PCA and the RBF SVM as plain arrays, which mean the same under every scikit-learn."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,15 @@ from sklearn.svm import SVC
 
 
 @dataclass(frozen=True)
-class Projection:
+class _Arrays:
+    @classmethod
+    def pick(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """Return the object whose attributes are among the stored `arrays`."""
+        return cls(*(arrays[field.name] for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Projection(_Arrays):
     """The affine map ``(features - mean) @ matrix``."""
 
     mean: np.ndarray
@@ -33,7 +42,7 @@ class Projection:
 
 
 @dataclass(frozen=True)
-class RadialSVM:
+class RadialSVM(_Arrays):
     """A support vector machine with the kernel ``exp(-gamma * |x - support|^2)``."""
 
     support: np.ndarray

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +11,14 @@ import numpy as np
 
 import lightfield as lf
 
-from ..defocus import DefocusClassifier
+from ..pairs import RULES
 from .features import METHODS
 from .fitting import fit_model
 from .manifest import Row, read_manifest, refuse_rows
 from .model import Model, name_digest
 from .protocols import Split, named_split
 from .samples import Describer, Progress, Sample, Sampler, no_progress
+from .tables import decimal
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,15 @@ class Corpus:
     def has_split(self) -> bool:
         """Whether the manifest says which rows are for what."""
         return any(row.split for row in self.rows)
+
+    def pair_options(self) -> dict[str, Any]:
+        """Return how ``liveness pairs`` made the pairs, if it says so alike for all of them."""
+        options: dict[str, Any] = {}
+        for name, parse in (("aperture", decimal), ("rule", str.casefold)):
+            with suppress(KeyError, ValueError):
+                [options[name]] = {parse(row.extra[name]) for row in self.rows if row.ear_path}
+        # A lab's own column of that name may hold f-numbers, for instance.
+        return options if options.get("rule") in RULES else {}
 
     def own_split(self) -> Split:
         """Return the manifest's split, if it gives every row a part and every person just one."""
@@ -82,7 +92,7 @@ class Measurements:
             attacks=corpus.attacks[found],
             split=split.within(found),
             kinds=tuple(sorted({sample.kind for sample in self.samples})),
-            pair_options=pair_options,
+            pair_options=corpus.pair_options() | pair_options,
             people=tuple(sorted(map(name_digest, people))),
         )
 
@@ -91,6 +101,7 @@ def train(
     manifest: lf.files.PathLike,
     method: str = "combined",
     *,
+    blur_map: bool = True,
     stack: bool = False,
     calibration: Any = None,
     pair_options: dict[str, Any] | None = None,
@@ -105,6 +116,8 @@ def train(
     ----------
     manifest : path
     method : {"combined", "lfhog", "defocus"}
+    blur_map : bool
+        Weigh the `BlurMap` beside Fusion.ver1. Without it, the defocus method is the paper's.
     stack : bool
         Folders hold focal slices, in rows that state no ``kind``.
     calibration : path, optional
@@ -114,7 +127,7 @@ def train(
     progress : callable, optional
         For instance `lightfield.terminal.progress`.
     """
-    sampler = Sampler(describer(method), None, pair_options or {}, calibration)
+    sampler = Sampler(describer(method, blur_map), None, pair_options or {}, calibration)
     with blaming(manifest):
         corpus = Corpus(read_rows(manifest, stack))
         if corpus.has_split:
@@ -131,11 +144,12 @@ def train(
         return measured.fit(method, split, sampler.pair_options)
 
 
-def describer(method: str) -> Describer:
+def describer(method: str, blur_map: bool) -> Describer:
     """Return the function that computes all the features of a method."""
     if method not in METHODS:
         raise ValueError(f"method is {method!r}; choose one of {', '.join(METHODS)}.")
-    return lambda shown: {cue: shown.describe(cue, DefocusClassifier()) for cue in METHODS[method]}
+    cues = [cue for cue in METHODS[method] if blur_map or cue != "blur"]
+    return lambda shown: {cue: shown.describe(cue) for cue in cues}
 
 
 def read_rows(manifest: lf.files.PathLike, stack: bool) -> list[Row]:

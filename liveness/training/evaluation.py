@@ -29,6 +29,7 @@ def evaluate(
     repeats: int | None = None,
     folds: int | None = None,
     seed: int = 0,
+    blur_map: bool = True,
     stack: bool = False,
     calibration: Any = None,
     pair_options: dict[str, Any] | None = None,
@@ -53,7 +54,7 @@ def evaluate(
         Test each person once, in so many folds.
     seed : int
         Decides the splits.
-    stack, calibration, pair_options, progress
+    blur_map, stack, calibration, pair_options, progress
         As for `train`.
     """
     if sum(given is not None for given in (method, model, detector)) != 1:
@@ -64,7 +65,7 @@ def evaluate(
         raise ValueError(f"repeats is {repeats}; it must be at least 1.")
     if model is not None and not isinstance(model, Model):
         model = load_model(model)
-    describe = model.describe if model else describer(method) if method else None
+    describe = model.describe if model else describer(method, blur_map) if method else None
     options = model.pair_options if model else pair_options or {}
     sampler = Sampler(describe, detector, options, calibration)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import lightfield as lf
 
-from ..defocus import DefocusClassifier
+from ..defocus import VARIANTS, DefocusClassifier
 from ..face import Face
 from ..lfhog import describe_face, describe_planes
 from ..pairs import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair, defocus_pair
@@ -18,10 +18,12 @@ from .texture import describe_texture, face_crop
 
 METHODS = {
     "lfhog": ("lfhog",),
-    "defocus": ("defocus",),
-    "combined": ("lfhog", "defocus", "texture"),
+    "defocus": ("defocus", "blur"),
+    "combined": ("lfhog", "defocus", "blur", "texture"),
 }
 """The cues that each method weighs."""
+
+PAIR_CUES = {"defocus": DefocusClassifier(), "blur": DefocusClassifier(**VARIANTS["Blur map"])}
 
 ALIGNED_FACE = Face.from_eyes(
     ((SIZE - 1 - EYE_DISTANCE) / 2, EYE_ROW), ((SIZE - 1 + EYE_DISTANCE) / 2, EYE_ROW)
@@ -89,10 +91,10 @@ class Presentation:
         nose, ear = np.atleast_3d(self.pair.nose, self.pair.ear)
         return Presentation((nose, ear), ALIGNED_FACE)
 
-    def describe(self, cue: str, defocus: DefocusClassifier) -> np.ndarray:
-        """Return the features of one cue of `METHODS`."""
-        if cue == "defocus":
-            return defocus.describe([self.pair])[0]
+    def describe(self, cue: str, classifier: Any = None) -> np.ndarray:
+        """Return the features of one cue of `METHODS`, for its usual classifier or this one."""
+        if cue in PAIR_CUES:
+            return (classifier or PAIR_CUES[cue]).describe([self.pair])[0]
         return describe_texture(self.images, self.face.box) if cue == "texture" else self._lfhog()
 
     def _lfhog(self) -> np.ndarray:

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from ..defocus import DefocusClassifier
-from .features import METHODS
-from .learners import Learner, Scorer, defocus_learner, linear_learner, texture_learner
+from .features import METHODS, PAIR_CUES
+from .learners import Learner, Scorer, defocus_learner, linear_learner
+from .media import media_learner
 from .metrics import equal_error_point, half_total_error
 from .model import Model
 from .protocols import Split, named_split
 
 _LEARNERS: dict[str, Learner] = {
     "lfhog": linear_learner,
-    "defocus": defocus_learner(DefocusClassifier()),
-    "texture": texture_learner,
+    **{cue: defocus_learner(classifier) for cue, classifier in PAIR_CUES.items()},
+    "texture": media_learner,
 }
 _FEWEST_OF_A_TYPE = 6
 _WEIGHT_PENALTY = 0.02
@@ -39,6 +39,7 @@ def fit_model(
     ----------
     method : {"lfhog", "defocus", "combined"}
     features : mapping from cue to ndarray of shape (n, features)
+        Any of the method's cues: "lfhog", "defocus" (Fusion.ver1), "blur" and "texture".
     live, subjects, attacks : array_like of shape (n,)
         Whether each row is live, who it shows, and its type of attack.
     split : Split, optional
@@ -49,7 +50,7 @@ def fit_model(
     live, subjects = np.asarray(live, bool), np.asarray(subjects)
     split = split or named_split(["train"] * len(live))
     classes = np.where(live, 0, 1 if attacks is None else _attack_classes(attacks, split))
-    cues = METHODS[method]
+    cues = [cue for cue in METHODS[method] if cue in features]
     tuned = [_tune(_LEARNERS[cue], features[cue], classes, subjects, split) for cue in cues]
     classifiers, scores, dev_live = zip(*tuned, strict=True)
     weights = fusion_weights(np.column_stack(scores), dev_live[0])

@@ -12,7 +12,7 @@ from typing import Any
 import lightfield as lf
 
 from ..face import Box, Point
-from .tables import keyword, read_table, write_table
+from .tables import decimal, keyword, read_table, write_table
 
 _REQUIRED = ("path", "label", "subject")
 _BOX = ("x", "y", "width", "height")
@@ -206,7 +206,7 @@ class _RowParser:
     def number(self, column: str) -> float:
         text = self.cells[column]
         try:
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            value = decimal(text)
         except ValueError:
             value = math.nan
         if re.fullmatch(r"[1-9],\d{3}", text):

@@ -14,9 +14,14 @@ from ..defocus import DefocusClassifier
 from ..face import Face
 from ..storage import ModelFile
 from .features import METHODS, Presentation, Source
-from .learners import Hyperplanes
+from .learners import Hyperplane
+from .media import MediaClassifier
 
-_CLASSIFIERS: dict[str, Any] = {"defocus": DefocusClassifier, "hyperplanes": Hyperplanes}
+_CLASSIFIERS: dict[str, Any] = {
+    "defocus": DefocusClassifier,
+    "hyperplane": Hyperplane,
+    "media": MediaClassifier,
+}
 _REASONS = {
     "live": "more like the live faces that the {} model learned from",
     "spoof": "more like the attacks that the {} model learned from",
@@ -61,8 +66,7 @@ class Model:
                     f"the model was trained on {trained}, and cannot judge a {shown.kind}."
                 )
             shown = shown.as_pair()
-        defocus = self.classifiers.get("defocus", DefocusClassifier())
-        return {cue: shown.describe(cue, defocus) for cue in self.classifiers}
+        return {cue: shown.describe(cue, own) for cue, own in self.classifiers.items()}
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """Return the scores of rows of features, by cue. Zero or more is accepted as live."""
@@ -107,7 +111,7 @@ def load_model(path: lf.files.PathLike) -> Model:
             for cue in METHODS[settings["method"]]
             if cue in settings["weights"]
         }
-        return Model(**settings | {"classifiers": classifiers})
+        return replace(Model(**settings), classifiers=classifiers)
     except (KeyError, TypeError) as error:
         raise lf.InputError(f"the model is damaged ({error}).", path) from error
 

@@ -12,6 +12,7 @@ from .features import Presentation
 from .fitting import held_out_hter
 from .learners import radial_learner
 from .protocols import Split
+from .tables import decimal
 from .texture import face_crop
 
 _EXPLAINS = 0.25
@@ -32,7 +33,7 @@ def measure_shortcuts(shown: Presentation, columns: Mapping[str, Any]) -> dict[s
     else:
         for name, column in (("face_size", "face_size"), ("face_distance", "nose_disparity")):
             with suppress(KeyError, ValueError):
-                values[name] = np.array([float(columns[column].replace(",", "."))])
+                values[name] = np.array([decimal(columns[column])])
     return {name: value for name, value in values.items() if np.isfinite(value).all()}
 
 

@@ -59,6 +59,11 @@ def keyword(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
+def decimal(text: str) -> float:
+    """Return a number that is written with a decimal point or a decimal comma."""
+    return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+
+
 def _find_header(
     lines: list[str], required: Sequence[str], path: Path
 ) -> tuple[int, str, list[str]]:

@@ -9,7 +9,7 @@ from liveness.defocus import DefocusClassifier
 from liveness.storage import ModelFile
 from liveness.training import load_model, train
 
-from .conftest import FACE, capture
+from .conftest import FACE, capture, rewritten
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,21 @@ def test_a_saved_model_judges_as_before(lab, kind, method, tmp_path):
     assert loaded.judge(source, FACE) == model.judge(source, FACE)
     with zipfile.ZipFile(tmp_path / "model.npz") as archive:
         assert not any(b"sklearn" in archive.read(name) for name in archive.namelist())
+
+
+def test_a_model_keeps_how_its_pairs_were_made(lab, tmp_path):
+    columns = {"extra": {"aperture": "0,5", "rule": "offset"}}
+
+    model = train(rewritten(lab["pair"], tmp_path / "m.csv", lambda _: columns), "defocus")
+
+    assert model.pair_options == {"aperture": 0.5, "rule": "offset"}
+
+
+def test_without_the_blur_map_the_defocus_method_is_the_papers(lab):
+    model = train(lab["pair"], "defocus", blur_map=False)
+
+    assert model.weights == {"defocus": 1}
+    assert model.classifiers["defocus"].blur_map is None
 
 
 def test_new_faces_are_told_apart(field_model):

@@ -1,18 +1,28 @@
-"""Write simulated stand-ins for a lab's focal stacks: tight face crops, one live to six attacks.
+"""Time the defocus features, and `liveness evaluate` on simulated stand-ins for a lab's stacks.
 
-Each attack has its own faint colour cast, tone curve, blur and pattern, among changes of light and
-focus from capture to capture. They hold no true depth: they show time and the texture cue only.
+    python benchmarks/training.py PORTRAITS FOLDER [--large]
 
-    python benchmarks/training_stacks.py PORTRAITS FOLDER [--people 50]
+The stacks are tight face crops, one live to six attacks, written to FOLDER on the first run. Each
+attack has its own colour cast, tone curve, blur and pattern, among changes of light and focus from
+capture to capture. They hold no true depth: they show time and the texture cue only.
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+import timeit
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from liveness.training import Row, write_manifest
+from liveness.defocus import VARIANTS, DefocusClassifier
+from liveness.training import Row, read_manifest, write_manifest
 
 # Gains of red, green and blue; saturation; gamma; black level; blur in pixels; strength and period
 # of the medium's own pattern (ink or moire).
@@ -26,6 +36,7 @@ MEDIA = {
     "phone 2": ((0.91, 1.07, 1.00), 1.25, 1.00, 0.03, 1.0, 0.014, 11),
 }
 SLICES = 21
+PEOPLE = slice(150, 200)  # The texture cue was designed on earlier ones.
 
 
 def face_crop(portrait, landmarks, rng):
@@ -57,9 +68,9 @@ def slices(image, medium, rng):
         yield cv2.convertScaleAbs(blurred, alpha=255 * rng.normal(1, 0.01))
 
 
-def write_stacks(portraits, folder, people):
+def write_stacks(portraits, folder):
     marks, rng, rows = np.load(portraits / "landmarks468.npz"), np.random.default_rng(0), []
-    for name, points in list(zip(marks["names"], marks["xyz"], strict=True))[:people]:
+    for name, points in list(zip(marks["names"], marks["xyz"], strict=True))[PEOPLE]:
         person = Path(name).stem
         portrait = cv2.imread(str(next(portraits.glob(f"{person}.*"))))
         for session in (1, 2):
@@ -71,12 +82,50 @@ def write_stacks(portraits, folder, people):
                     cv2.imwrite(str(stack / f"{index}.jpg"), image)
                 label, attack = ("live", "") if attack == "live" else ("spoof", attack)
                 rows.append(Row(stack, label, person, attack, kind="stack"))
-    write_manifest(folder / "manifest.csv", rows)
+    write_manifest(folder / "stacks.csv", rows)
+
+
+def write_pairs(folder):
+    """List ten pairs of slices from each stack."""
+    rows = []
+    for row in read_manifest(folder / "stacks.csv"):
+        side = len(cv2.imread(str(row.path / "0.jpg")))
+        pair = replace(row, kind="pair", eyes=((0.3 * side, 0.3 * side), (0.7 * side, 0.3 * side)))
+        for index in range(4, 14):
+            nose, ear = (row.path / f"{number}.jpg" for number in (index, index + 3))
+            rows.append(replace(pair, path=nose, ear_path=ear))
+    write_manifest(folder / "pairs.csv", rows)
+
+
+def time_features():
+    pairs = np.random.default_rng(0).random((50, 2, 150, 150), np.float32)
+    for name, settings in VARIANTS.items():
+        describe = partial(DefocusClassifier(**settings).describe, pairs)
+        print(f"{name:16}{min(timeit.repeat(describe, number=1)) / len(pairs) * 1e3:.2f} ms a pair")
+
+
+def time_evaluation(manifest):
+    command = [Path(sys.executable).with_name("liveness"), "evaluate", manifest, "--json"]
+    start = time.perf_counter()
+    with subprocess.Popen([*command, "--method", "combined"], stdout=subprocess.PIPE) as process:
+        summary = json.load(process.stdout)
+        usage = os.wait4(process.pid, 0)[2]
+    print(
+        f"{manifest.name}: {summary['faces']} rows in {time.perf_counter() - start:.0f} s "
+        f"({usage.ru_utime + usage.ru_stime:.0f} s of processor), {usage.ru_maxrss / 1e6:.1f} GB; "
+        f"HTER {summary['hter']:.1%} +- {summary['spread']['hter']:.1%}, "
+        f"of mean colour alone {summary['shortcuts']['mean_colour']['hter']:.1%}"
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("portraits", type=Path, help="a folder with landmarks468.npz")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--people", type=int, default=50)
-    write_stacks(**vars(parser.parse_args()))
+    parser.add_argument("--large", action="store_true", help="7000 pairs instead of 700 stacks")
+    options = parser.parse_args()
+    if not (options.folder / "pairs.csv").exists():
+        write_stacks(options.portraits, options.folder)
+        write_pairs(options.folder)
+    time_features()
+    time_evaluation(options.folder / ("pairs.csv" if options.large else "stacks.csv"))

@@ -1,0 +1,49 @@
+"""The blur map: the shape of the change in focus, whatever the face's texture. Not in the paper."""
+
+import cv2
+import numpy as np
+
+from .base import SIZE, PairFeature, Pairs, grey_pairs
+
+_DETAIL = 1.3
+_NEIGHBOURHOOD = 5
+
+
+class BlurMap(PairFeature):
+    """How much more one image is blurred than the other, cell by cell, without mean and scale.
+
+    A little more blur adds a multiple of an image's Laplacian. That multiple is linear in depth,
+    so its map is a head's relief or a sheet's tilt and bend. The paper's features grow with the
+    face's contrast and with the gap between the planes; this one keeps the shape alone.
+
+    Parameters
+    ----------
+    cells : int, default 10
+        Along each side. The outer columns hold background, and are left out.
+    """
+
+    def __init__(self, cells: int = 10) -> None:
+        self.cells = cells
+
+    def describe(self, pairs: Pairs) -> np.ndarray:
+        """Return the maps row by row, of shape (n, cells * (cells - 2)). Higher is nearer."""
+        if self.cells not in range(3, SIZE + 1):
+            raise ValueError(f"cells is {self.cells}; give a whole number from 3 to {SIZE}.")
+        return np.array([self._map(nose, ear) for nose, ear in grey_pairs(pairs)], np.float32)
+
+    def _map(self, nose: np.ndarray, ear: np.ndarray) -> np.ndarray:
+        laplacian = cv2.Laplacian(_smooth((nose + ear) / 2, _DETAIL), -1)
+        energy = laplacian**2
+        # Faint texture counts nearly as much as strong edges do.
+        weighted = laplacian / (_smooth(energy, _NEIGHBOURHOOD) + 0.1 * energy.mean() + 1e-20)
+        change = self._pool(weighted * _smooth(ear - nose, _DETAIL))
+        blur = (change / (self._pool(weighted * laplacian) + 1e-20))[:, 1:-1].ravel()
+        return (blur - blur.mean()) / (blur.std() + 0.001)
+
+    def _pool(self, values: np.ndarray) -> np.ndarray:
+        smooth = _smooth(values, SIZE / self.cells / 2)
+        return cv2.resize(smooth, (self.cells, self.cells), interpolation=cv2.INTER_AREA)
+
+
+def _smooth(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma)

@@ -1,0 +1,92 @@
+"""Telling skin from paper and screens by colour texture, with few people to learn from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import linalg
+from scipy.special import logsumexp
+from sklearn.utils.extmath import randomized_svd
+
+from ..defocus import Projection, RadialSVM
+from ..storage import ModelFile
+from .texture import BLOCKS
+
+_BLOCK_VARIANCES = {"adjacent patterns": 2, "colour": 0.4, "detail": 0.4}
+"""Within classes, after scaling. Every other block has 1."""
+_SHRINKAGE = 3.5
+_SHARPNESS = 4
+_COMPONENTS = 100
+_SVM_SHARES = (0.33, 0.67)
+
+
+@dataclass(frozen=True)
+class MediaClassifier:
+    """A blend of linear tests, which a live face must all pass, and an RBF SVM.
+
+    Each medium departs from skin in its own direction, often opposite to another's, so each type of
+    attack has its own test. The SVM needs no types, and errs on other faces than the tests do.
+    """
+
+    projection: Projection
+    """Its first `tests` columns are the tests; the rest are principal components for the SVM."""
+    tests: int
+    svm: RadialSVM
+    svm_share: float
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """Return a score for each row of `describe_texture` features."""
+        margins, components = np.split(self.projection(X), [self.tests], axis=1)
+        # A soft minimum, so that several near misses add up.
+        weakest = 1 - logsumexp(-_SHARPNESS * margins, axis=1) / _SHARPNESS
+        return (1 - self.svm_share) * weakest + self.svm_share * self.svm(components)
+
+    def to_file(self) -> ModelFile:
+        """Return the classifier as it is stored."""
+        settings = {"tests": self.tests, "svm_share": self.svm_share}
+        return ModelFile("media", settings, vars(self.projection) | vars(self.svm))
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        """Return the classifier that `to_file` described."""
+        projection, svm = Projection.pick(file.arrays), RadialSVM.pick(file.arrays)
+        return cls(projection=projection, svm=svm, **file.settings)
+
+
+def media_learner(features: np.ndarray, classes: np.ndarray) -> list[MediaClassifier]:
+    """Fit classifiers that differ in the SVM's share. Class 0 is live, the others are attacks."""
+    present, index = np.unique(classes, return_inverse=True)
+    means = np.array([features[classes == name].mean(axis=0) for name in present])
+    spread = _block_spread(np.mean((features - means[index]) ** 2, axis=0))
+    tests = _discriminants((features - means[index]) / spread, ((means[0] - means[1:]) / spread).T)
+
+    scaled = (features - features.mean(axis=0)) / spread
+    _, lengths, axes = randomized_svd(scaled, min(_COMPONENTS, len(scaled)), random_state=0)
+    axes /= float(np.linalg.norm(lengths) / len(scaled) ** 0.5) or 1
+    projection = Projection(means[0], np.hstack([tests, axes.T]) / spread[:, None])
+    count = tests.shape[1]
+    svm = RadialSVM.fit(projection(features)[:, count:], classes == 0, C=30, gamma=0.7)
+    return [MediaClassifier(projection, count, svm, share) for share in _SVM_SHARES]
+
+
+def _discriminants(residuals: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    """Return Fisher's directions, shrunken, and scaled so that each contrast measures 2.
+
+    All share one covariance, of people and light within a class, so every row helps every test.
+    With far more features than rows, it is inverted through the rows' Gram matrix.
+    """
+    gram = (residuals @ residuals.T).astype(np.float64)
+    gram[np.diag_indices_from(gram)] += _SHRINKAGE
+    explained = linalg.cho_solve(linalg.cho_factor(gram, overwrite_a=True), residuals @ contrasts)
+    directions = contrasts - residuals.T @ explained.astype(np.float32)
+    return directions * 2 / np.maximum((directions * contrasts).sum(axis=0), 1e-12)
+
+
+def _block_spread(variances: np.ndarray) -> np.ndarray:
+    spreads = []
+    blocks = np.split(variances, np.cumsum(list(BLOCKS.values()))[:-1])
+    for name, block in zip(BLOCKS, blocks, strict=True):
+        # A floor keeps nearly empty bins from passing for steady ones. Colours have no common unit.
+        floor = 1e-9 if name == "colour" else 1e-9 + 0.1 * np.median(block)
+        spreads.append(np.sqrt((block + floor) * len(block) / _BLOCK_VARIANCES.get(name, 1)))
+    return np.concatenate(spreads)
