@@ -20,6 +20,7 @@ def one_pass(field: LightField) -> tuple[np.ndarray, np.ndarray]:
     """
     weights = usable_weights(field)
     white = white_level(field.center_view)
+    stride = min(field.shape[2:4]) // 80 + 1
     tensor = np.zeros((3, *field.shape[2:4]), np.float32)
     for axis, offsets in enumerate(field.view_offsets):
         lines = np.moveaxis(weights, axis, 1)
@@ -33,8 +34,9 @@ def one_pass(field: LightField) -> tuple[np.ndarray, np.ndarray]:
         used = used[np.argsort(abs(offsets[used]))[:7]]
         views = np.moveaxis(field.views, axis, 1)[line]
         epipolar = np.array([np.sqrt(abs(to_grey(views[n])) / white + BLACK) for n in used])
-        levels = epipolar.mean(axis=(1, 2), keepdims=True)
-        epipolar *= levels[0] / levels  # Vignetting would read as parallax.
+        # Vignetting would read as parallax.
+        sample = epipolar[:, ::stride, ::stride]
+        epipolar /= np.median(sample / sample[0], axis=(1, 2), keepdims=True)
         mean, slope = _gaussian_fit(offsets[used], _ANGULAR, lines[line, used])
         smooth, derive = _gaussian_fit(np.arange(-3, 4), _INNER, 1)
         across, down = (derive, smooth) if axis else (smooth, derive)

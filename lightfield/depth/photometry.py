@@ -13,7 +13,7 @@ BLACK = 0.003
 
 Square roots are compared because photon noise is then much the same at every brightness.
 """
-_PROBES = 48
+_PROBES = 36
 
 
 class Noise(NamedTuple):

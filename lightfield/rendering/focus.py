@@ -189,7 +189,7 @@ def _axis(origins: np.ndarray, count: int, size: int, repeat: int) -> tuple[np.n
 def _planes(disparities: ArrayLike) -> np.ndarray:
     planes = np.asarray(disparities, np.float64)
     if planes.ndim != 1 or planes.size == 0 or not (np.abs(planes) < 1e6).all():
-        raise InputError(f"cannot focus at {disparities}; give finite pixels per view step.")
+        raise InputError(f"cannot focus at {planes}; give finite pixels per view step.")
     return planes
 
 

@@ -55,13 +55,14 @@ def _four(source: np.ndarray, at: tuple[int, ...], i: int) -> Floats:
 
 
 @inner_kernel
-def _dot_four(a: Floats, b: Floats) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+def _add_four(total: float, a: Floats, b: Floats) -> float:
+    return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
 @inner_kernel
 def _dot(a: Floats, b: Floats) -> float:
-    return _dot_four(a[:4], b[:4]) + _dot_four(a[4:8], b[4:8]) + _dot_four(a[8:], b[8:])
+    total = _add_four(np.float32(0), a[:4], b[:4])
+    return _add_four(_add_four(total, a[4:8], b[4:8]), a[8:], b[8:])
 
 
 @inner_kernel

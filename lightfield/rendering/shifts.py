@@ -12,7 +12,7 @@ from ..compiled import LANES, aligned, inner_kernel, read_only
 from ..field import LightField
 from .interpolation import BEFORE, ROWS, TAPS, add_down, filter_across
 
-_STRIP = 8
+_STRIP = 16
 _LEAST = np.float32(1e-6)  # Added to weights, so that a pixel with none still has a value.
 _RED, _GREEN, _BLUE = LUMINANCE
 
