@@ -51,7 +51,7 @@ SWEEPS = {
 }
 # Faces this large have 4 cm of depth of field through nine views of an Illum.
 CLOSE_UPS = Recipe(
-    scenes=240, seed=6, faces=(1,), face_size=(325, 345), cameras=("illum",), views=(9,), decoded=1
+    scenes=200, seed=6, faces=(1,), face_size=(325, 345), cameras=("illum",), views=(9,), decoded=1
 )
 
 
@@ -119,13 +119,14 @@ def paper_tables(assets, cache, repeats):
         return score(classifier.describe(pairs), defocus_learner(classifier))
 
     def variant(rule, name):
-        for depth, published in zip(DEPTHS_OF_FIELD, PAPER[name], strict=True):
-            yield f"{hter(rule, depth, **VARIANTS[name])} ({published})"
+        for column, depth in enumerate(DEPTHS_OF_FIELD):
+            published = f" ({PAPER[name][column]})" if name in PAPER else ""
+            yield hter(rule, depth, **VARIANTS[name]) + published
 
     depths = [f"{depth} cm" for depth in DEPTHS_OF_FIELD]
     baseline = "Gap alone", [score(gap[:, None], radial_learner) for gap in data["gap"].T]
     for rule in RULES:
-        rows = [(name, variant(rule, name)) for name in PAPER]
+        rows = [(name, variant(rule, name)) for name in VARIANTS]
         table([f"Rule `{rule}`", *depths], rows + [baseline] * (rule == "sharpest"))
     for title, sweep in SWEEPS.items():
         rows = [
@@ -152,7 +153,7 @@ def held_out(scene, model):
 
 def shipped_model(assets, cache):
     test = read_recipe(Path(__file__).parents[1] / "datasets" / "shipped.toml")[-1]
-    recipe = dataclasses.replace(test, scenes=160, faces=(1,), face_size=(130, 300))
+    recipe = dataclasses.replace(test, scenes=128, faces=(1,), face_size=(130, 300))
     measure = functools.partial(held_out, model=load_model(SHIPPED / "defocus.npz"))
     data = measured(Corpus(recipe, assets), measure, cache / "held-out")
     groups = {

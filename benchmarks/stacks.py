@@ -83,7 +83,7 @@ def simulated_scenes(assets, count, people):
     recipe = Recipe(
         scenes=count, seed=5, people=people, heads=("mesh",) if people[0] >= 0.8 else ("scan",),
         faces=(1,), face_size=(150, 300), cameras=("illum",), views=(9,), frame=(400, 480),
-        decoded=0,
+        decoded=1,
     )  # fmt: skip
     corpus, solid = Corpus(recipe, assets), scene.head_depth
     for index in range(count):
@@ -154,8 +154,8 @@ def tally(verdicts):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assets", type=Path, help="the folder of reference data")
-    parser.add_argument("--scenes", type=int, default=128)
-    parser.add_argument("--placements", type=int, default=100, help="faces on each real stack")
+    parser.add_argument("--scenes", type=int, default=64)
+    parser.add_argument("--placements", type=int, default=60, help="faces on each real stack")
     parser.add_argument("--people", type=float, nargs=2, default=(0.8, 1), help="see the recipes")
     options = parser.parse_args()
     if options.scenes:

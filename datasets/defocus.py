@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import lightfield as lf
-from liveness.defocus import DefocusClassifier
+from liveness.defocus import VARIANTS, DefocusClassifier
 from liveness.finding import face_in_box
 from liveness.pairs import defocus_pair
 from liveness.simulation import Corpus, Truth, read_recipe
@@ -32,14 +32,14 @@ def training_pairs(assets: Path) -> Iterator[tuple[np.ndarray, Truth]]:
 
 
 def build(assets: Path, output: Path) -> None:
-    """Train Fusion.ver1 on simulated pairs and their mirror images, and write it to `output`."""
-    classifier = DefocusClassifier()
+    """Train on the blur maps of simulated pairs and their mirror images, and write `output`."""
+    classifier = DefocusClassifier(**VARIANTS["Blur map"])
     features, live, subjects = [], [], []
     for pair, truth in training_pairs(assets):
         features += list(classifier.describe([pair, pair[..., ::-1]]))
         live += [truth.label == "live"] * 2
         subjects += [truth.figure.portrait.name] * 2
-    fit_model("defocus", {"defocus": np.array(features)}, live, subjects).save(output)
+    fit_model("defocus", {"blur": np.array(features)}, live, subjects).save(output)
 
 
 if __name__ == "__main__":
