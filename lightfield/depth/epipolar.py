@@ -24,9 +24,8 @@ def one_pass(field: LightField) -> tuple[np.ndarray, np.ndarray]:
     tensor = np.zeros((3, *field.shape[2:4]), np.float32)
     for axis, offsets in enumerate(field.view_offsets):
         lines = np.moveaxis(weights, axis, 1)
-        aside = np.where(
-            np.count_nonzero(lines, axis=1) > 1, abs(field.view_offsets[1 - axis]), np.inf
-        )
+        aside = abs(field.view_offsets[1 - axis])
+        aside[np.count_nonzero(lines, axis=1) < 2] = np.inf
         if np.isinf(aside.min()):
             continue
         line = aside.argmin()

@@ -77,13 +77,14 @@ def _coarse_to_fine(
 
 
 def _search(views: Views, shears: np.ndarray) -> np.ndarray:
-    """Choose a shear by partial apertures, then again, knowing what hides what."""
-    costs = shear_costs(views, shears, partial=True)
+    """Choose among half the shears by partial apertures, then among all, knowing what is hidden."""
+    costs = shear_costs(views, shears[::2], partial=True)
     belief = clarity(costs, views)
-    first = least(path_costs(costs, views), shears)
+    first = least(path_costs(costs, views), shears[::2])
     low, high = np.searchsorted(shears, np.percentile(first[::2, ::2], [0.01, 99.99]))
-    kept = slice(max(low - 2, 0), high + 2)
-    costs, shears = costs[kept], shears[kept]
+    kept = np.arange(max(low - 2, 0), min(high + 2, len(shears)))
+    pairs = np.minimum([kept // 2, (kept + 1) // 2], len(costs) - 1).T
+    costs, shears = np.array([(costs[a] + costs[b]) / 2 for a, b in pairs]), shears[kept]
     apply_occlusion(costs, views, shears, first)
     costs *= belief
     return least(path_costs(costs, views), shears)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..compiled import in_bands, inner_kernel
+from .photometry import Noise
 from .views import Views, change
 
 # The costs of moving to the next shear, and to any other.
@@ -18,7 +19,7 @@ def path_costs(costs: np.ndarray, views: Views) -> np.ndarray:
     """Return, for each shear and pixel, the summed costs of the best paths from the four sides."""
     _, rows, cols = costs.shape
     totals = np.empty_like(costs)
-    below, beside = (_ties(g, views.noise.level) for g in (views.guide, views.guide.swapaxes(0, 1)))
+    below, beside = (_ties(g, views.noise) for g in (views.guide, views.guide.swapaxes(0, 1)))
 
     def along_rows(start: int, stop: int) -> None:
         for top in range(start, stop, _STRIP):
@@ -49,9 +50,10 @@ def least(totals: np.ndarray, shears: np.ndarray) -> np.ndarray:
     return cv2.medianBlur(disparity, 3)
 
 
-def _ties(guide: np.ndarray, noise: float) -> np.ndarray:
+def _ties(guide: np.ndarray, noise: Noise) -> np.ndarray:
     """Return how strongly each row is tied to the one before, with zeros around the picture."""
-    ties = 0.1 + 0.9 * np.exp(-change(guide, 0) / (0.02 + 2 * noise))
+    ties = 0.1 + 0.9 * np.exp(-change(guide, 0) / (0.02 + 2 * noise.level))
+    ties *= 1 + 10 * noise.kinship**2  # Shared noise misleads whole patches, not single pixels.
     return np.ascontiguousarray(np.pad(ties, ((1, 1), (0, 0))))
 
 

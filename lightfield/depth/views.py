@@ -12,6 +12,7 @@ from .photometry import BLACK, Noise, measure, white_level
 from .tracing import Rays, horizons
 
 _RINGS = 4
+_LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 _TURN = 0.01
 
 
@@ -24,12 +25,12 @@ class Views:
     gains: np.ndarray
     """For each view and channel, the factor that brings the picture's white to 1."""
     planes: np.ndarray
-    """Square roots of that light, as (view, row, channel, col), with
-    `pad` columns before the picture and no fewer after."""
+    """Square roots of that light, as (view, row, channel, col)."""
     pad: int
+    """The columns before the picture in each plane. At least as many follow it."""
     shrink: int
     guide: np.ndarray
-    """The same for the centre view, as (row, col, channel)."""
+    """The plane of the centre view, as (row, col, channel)."""
     noise: Noise
 
     def horizons(self, disparity: np.ndarray | None) -> np.ndarray:
@@ -77,6 +78,9 @@ def prepare(
     planes = aligned((len(gains), rows, channels, cols + 2 * pad + -(cols + 2 * pad) % LANES))
     end = pad + cols
 
+    # Demosaiced views carry false colour, so they are matched by brightness.
+    fading = min(3 * noise.kinship**2, 1)
+
     def fill(start: int, stop: int) -> None:
         for n in range(start, stop):
             view, plane = sources[rays.places[n]], planes[n]
@@ -87,6 +91,8 @@ def prepare(
             plane[..., :pad], plane[..., end:] = plane[..., pad, None], plane[..., end - 1, None]
             plane += BLACK
             np.sqrt(np.maximum(plane, 0, out=plane), out=plane)
+            if channels == 3 and fading > 0.05:
+                plane += fading * ((_LUMA @ plane)[:, None] - plane)
 
     in_bands(fill, len(gains))
     guide = planes[: rays.central, ..., pad:end].mean(axis=0).transpose(0, 2, 1).copy()
