@@ -1,7 +1,8 @@
 from .container import Container, write_container
+from .image import RawImage
 from .lenslets import read_lenslet
 from .metadata import Capture
-from .raw import RawImage, read_raw, write_raw
+from .raw import read_raw, write_raw
 from .stacks import read_depth, read_parallax, read_stack
 from .summary import describe, kind_of, thumbnail
 

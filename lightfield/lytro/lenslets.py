@@ -10,8 +10,8 @@ from PIL import Image
 from ..color import from_srgb
 from ..errors import InputError
 from ..files import PathLike
+from .image import RawImage
 from .metadata import BAYER_PATTERNS, Capture, check_size
-from .raw import RawImage
 from .spans import Span
 
 _LYTRO_SENSORS = {(3280, 3280): "BGGR", (5368, 7728): "GRBG"}

@@ -1,17 +1,19 @@
-"""Raw frames in memory, and the files that hold them."""
+"""Read and write raw frames."""
 
 import json
-from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from ..errors import InputError
 from ..files import PathLike, atomic
 from .container import write_container
 from .frames import Frame, open_frame
-from .metadata import Capture
+from .image import RawImage
+from .lenslets import read_lenslet
 from .packing import pack, packed_size, unpack
 from .spans import Span, section_name
 
@@ -26,39 +28,6 @@ _UNUSED_ILLUM_SECTIONS = (
     "reconstructionFilter",
     "reconstructionFilterMetadata",
 )
-
-
-@dataclass(frozen=True, eq=False)
-class RawImage:
-    """A sensor's frame, with nothing applied.
-
-    Attributes
-    ----------
-    mosaic : uint16 ndarray of shape (rows, cols)
-        Counts. A lenslet image that was already in colour has a third axis.
-    metadata, private : dict
-        Lytro's JSON documents as written; `private` has the serial numbers.
-    capture : Capture
-        The facts in them that decoding needs, the same for either layout.
-    role : {"picture", "white", "dark"}
-    hot_pixels : int ndarray of shape (n, 2)
-        The ``(x, y)`` of pixels that the camera lists as faulty.
-    thumbnail : bytes or None
-        The camera's JPEG preview.
-    embedded_white : Frame or None
-        Where the file keeps a white image of its own.
-    path : Path or None
-    """
-
-    mosaic: np.ndarray = field(repr=False)
-    metadata: dict[str, Any] = field(repr=False)
-    capture: Capture
-    private: dict[str, Any] = field(default_factory=dict, repr=False)
-    role: str = "picture"
-    hot_pixels: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int), repr=False)
-    thumbnail: bytes | None = field(default=None, repr=False)
-    embedded_white: Frame | None = field(default=None, repr=False)
-    path: Path | None = None
 
 
 def read_raw(path: PathLike) -> RawImage:
@@ -76,8 +45,6 @@ def read_raw(path: PathLike) -> RawImage:
         If the file is damaged, contradicts itself or holds no raw data.
     """
     if Path(path).suffix.lower() in IMAGE_SUFFIXES:
-        from .lenslets import read_lenslet
-
         return read_lenslet(path)
     return read_frame(open_frame(path))
 
@@ -158,10 +125,6 @@ def _first_table(frame: dict[str, Any], flags: dict[str, bool]) -> dict[str, Any
 
 
 def _thumbnail_entry(jpeg: bytes) -> dict[str, Any]:
-    from io import BytesIO
-
-    from PIL import Image
-
     width, height = Image.open(BytesIO(jpeg)).size
     size = {"width": width, "height": height}
     return {"imageRef": section_name(jpeg), "representation": "jpeg", **size}
