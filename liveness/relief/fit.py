@@ -30,7 +30,10 @@ class Relief:
     """How much of a head's relief a face has."""
 
     amplitude: float
-    """1 for the mean head, 0 for any sheet, negative for a hollow face."""
+    """1 for the mean head, 0 for any sheet, negative for a hollow face.
+
+    A face that is rounder than the mean head is first scaled down to that roundness.
+    """
     error: float
     """The standard error of `amplitude`; infinite when nothing could be measured."""
     map: np.ndarray = field(default_factory=lambda: np.full(X.shape, np.nan), repr=False)
@@ -120,7 +123,7 @@ def fit_relief(
     cells = np.nonzero(used)[1:]
     x, y, measured, head = X[cells], Y[cells] - 0.4, depth[used], head_template(face)[cells]
     extra = [] if nuisance is None else [nuisance[used]]
-    smooth = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y, *extra])
+    smooth = np.column_stack([np.ones_like(x), *extra, x, y, x * x, x * y, y * y])
     root = _robust_weights(np.column_stack([smooth, head]), measured, weight[used])
 
     # Take the smooth surface out of everything, and then each crease in turn.
@@ -143,7 +146,13 @@ def fit_relief(
 
     total, mass = (_blurred(_gathered(root * own, cells), 0.8) for own in (columns[:, 0], root))
     shown = np.where(ON_FACE & (mass > 0), total / np.maximum(mass, 1e-30), np.nan)
-    return Relief(float(amplitude[worst]), float(error), shown)
+
+    # A bulge several times as deep as a head leaves a large remainder, which is still no nose.
+    bulge = np.linalg.norm(
+        basis[:, -3:].T @ (np.column_stack([measured, head]) * root[:, None]), axis=0
+    )
+    scale = max((bulge[0] - 3) / bulge[1], 1)  # Less three standard errors.
+    return Relief(float(amplitude[worst] / scale), float(error / scale), shown / scale)
 
 
 def _robust_weights(design: np.ndarray, measured: np.ndarray, weight: np.ndarray) -> np.ndarray:

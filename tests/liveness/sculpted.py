@@ -30,6 +30,7 @@ SHEETS = {
     "tilted": lambda x, y: 40 * x + 15 * y,
     "wrapped": lambda x, y: 65 * np.sqrt(np.clip(1.2**2 - x**2, 0.05, None)) - 78,
     "bowl": lambda x, y: -25 * (x**2 + 0.5 * y**2),
+    "ballooned": lambda x, y: 700 * np.exp(-(x**2 + (y - 0.4) ** 2) / 4) - 700,
     "creased": lambda x, y: -50 * np.abs(x),
 }
 
