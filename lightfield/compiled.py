@@ -96,8 +96,8 @@ class _CompileNotice(event.Listener):
 
     def on_start(self, event: Any) -> None:
         module = event.data["dispatcher"].py_func.__module__
-        if not self.said and module.startswith(("lightfield.", "liveness.")):
-            self.said = True
+        if not _CompileNotice.said and module.startswith(("lightfield.", "liveness.")):
+            _CompileNotice.said = True
             logging.getLogger(__name__).info(
                 "Compiling for this processor. It takes a few seconds, on first use only."
             )

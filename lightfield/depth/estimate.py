@@ -111,4 +111,5 @@ def _survey(
 
 
 def _shears(far: float, near: float, step: float) -> np.ndarray:
-    return (np.arange(np.floor(far / step), np.ceil(near / step) + 1) * step).astype(np.float32)
+    first = math.floor(far / step)
+    return (np.arange(first, max(math.ceil(near / step), first + 2) + 1) * step).astype(np.float32)

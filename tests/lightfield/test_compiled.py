@@ -37,7 +37,6 @@ def test_a_kernel_with_nowhere_to_cache_still_runs_and_says_why_it_waits(
     decorator, caplog, monkeypatch
 ):
     monkeypatch.setattr(compiled._CompileNotice, "said", False)
-    compiled._announce_compilation.cache_clear()
     namespace = {"__name__": "lightfield.nowhere"}
     exec("def is_nan(value): return value != value", namespace)
     is_nan = decorator(namespace["is_nan"])
