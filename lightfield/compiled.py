@@ -18,7 +18,7 @@ import numpy as np
 from numba.core import event
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     # Every fast-math liberty except assuming that values are finite.
