@@ -68,8 +68,8 @@ def measure_parallax(field: lf.LightField, face: Face, *, scale: float = 1.3) ->
     region = face.region(scale)
     plane = _rough_plane(field, face)
     for _ in range(4):
-        sheared = lf.shear(field, plane, region=region, grey=True)
-        parallax = _measure(field, sheared, face, region, plane, max(0.8, face.box[2] / 200))
+        sheared = lf.shear(field, plane, region=region)
+        parallax = _measure(field, sheared, face, region, plane, max(0.9, face.box[2] / 200))
         plane = parallax.disparity(parallax.inner_face)
         if abs(plane - parallax.plane) * max(field.shape[:2]) < 0.3:
             break
@@ -99,9 +99,8 @@ def _measure(
     plane: float,
     sigma: float,
 ) -> Parallax:
-    views = sheared.views[..., 0]
-    terms = _angular_terms(sheared) @ views.reshape(-1, views[0, 0].size)
-    image, down, right, curve = terms.reshape(4, *views.shape[2:])
+    terms = np.tensordot(_angular_terms(sheared), sheared.views.reshape(-1, *sheared.shape[2:]), 1)
+    image, down, right, curve = _cleanest_grey(terms)
 
     # A Gaussian and its exact derivative: a mismatch would scale disparity with texture.
     taps = np.arange(-np.ceil(4 * sigma), np.ceil(4 * sigma) + 1)
@@ -141,7 +140,7 @@ def _measure(
     per_millimetre = step * (face.box[2] / FACE_MM) ** 2
     has_depth = abs(plane) > 1e-3 or float(np.abs(change).mean()) > floor / 100
     return Parallax(
-        face, region, plane, image, change * weight, gradient * weight * seen,
+        face, region, plane, lf.color.to_grey(terms[0]), change * weight, gradient * weight * seen,
         x, y, per_millimetre, 2 * np.pi * sigma**2, has_depth,
     )  # fmt: skip
 
@@ -158,6 +157,21 @@ def _angular_terms(field: lf.LightField) -> np.ndarray:
     norms = np.linalg.norm(terms, axis=1)
     terms[3] *= norms[1:3].max() / max(norms[3], 1e-9)
     return (terms * root).astype(np.float32)
+
+
+def _cleanest_grey(terms: np.ndarray) -> np.ndarray:
+    """Mix the colours of the angular terms to get the most of the face for the least noise.
+
+    White balance and the colour matrix make some mixtures far noisier than others.
+    """
+    if terms.shape[3] == 1:
+        return terms[..., 0]
+    middle = tuple(slice(n // 4, n - n // 4) for n in terms.shape[1:3])
+    noise = cv2.blur(terms[3][middle], (3, 3)).reshape(-1, 3).astype(float)
+    covariance = noise.T @ noise
+    covariance += (0.02 * covariance.trace() + 1e-30) * np.eye(3)
+    mix = np.linalg.solve(covariance, np.abs(terms[0][middle]).mean(axis=(0, 1)) + 1e-20).clip(0)
+    return np.tensordot(terms, (mix / mix.sum()).astype(np.float32), 1)
 
 
 def _local_mean(image: np.ndarray, reach: int) -> np.ndarray:
