@@ -1,4 +1,16 @@
-from . import batch, color, compiled, decoding, depth, files, formats, lytro, rendering, terminal
+from . import (
+    batch,
+    color,
+    compiled,
+    decoding,
+    depth,
+    files,
+    formats,
+    lytro,
+    rendering,
+    terminal,
+    viewer,
+)
 from .decoding import Calibration, LensletGrid, decode, fit_grid
 from .depth import DisparityMap, estimate_disparity
 from .errors import InputError
@@ -40,4 +52,5 @@ __all__ = [
     "shear",
     "terminal",
     "to_plenpy",
+    "viewer",
 ]

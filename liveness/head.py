@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .face import FACE_WIDTH
-from .storage import SHIPPED, ModelFile
+from .storage import ModelFile, shipped_arrays
 
 FACE_MM = 150.0
 """The width of a face, in millimetres."""
@@ -34,12 +34,10 @@ class HeadShapes:
 
     def to_file(self) -> ModelFile:
         """Return the model as it is stored."""
-        arrays = {name: array.astype(np.float16) for name, array in vars(self).items()}
-        return ModelFile("head", {}, arrays)
+        return ModelFile.compact("head", vars(self))
 
 
 @functools.cache
 def head_shapes() -> HeadShapes:
     """Return the shipped model, which was derived from ICT-FaceKit."""
-    arrays = ModelFile.load(SHIPPED / "head.npz", "head").arrays
-    return HeadShapes(**{name: array.astype(np.float32) for name, array in arrays.items()})
+    return HeadShapes(**shipped_arrays("head"))

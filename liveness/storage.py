@@ -24,6 +24,11 @@ class ModelFile:
     settings: dict[str, Any]
     arrays: dict[str, np.ndarray]
 
+    @classmethod
+    def compact(cls, kind: str, arrays: dict[str, np.ndarray]) -> "ModelFile":
+        """Return a model without settings, in half precision."""
+        return cls(kind, {}, {name: array.astype(np.float16) for name, array in arrays.items()})
+
     def save(self, path: lf.files.PathLike) -> None:
         """Write the model to exactly `path`."""
         header = {"format_version": FORMAT_VERSION, "kind": self.kind, "settings": self.settings}
@@ -52,3 +57,9 @@ class ModelFile:
         if kinds and model.kind not in kinds:
             raise lf.InputError(f"a {model.kind} model; expected {' or '.join(kinds)}.", path)
         return model
+
+
+def shipped_arrays(kind: str) -> dict[str, np.ndarray]:
+    """Return the arrays of one of the package's compact models, as float32."""
+    arrays = ModelFile.load(SHIPPED / f"{kind}.npz", kind).arrays
+    return {name: array.astype(np.float32) for name, array in arrays.items()}

@@ -54,3 +54,11 @@ def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
 
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("package", ["lightfield", "liveness"])
+def test_the_reference_has_every_public_name(package):
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    names = importlib.import_module(package).__all__
+
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", reference)] == []

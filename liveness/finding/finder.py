@@ -9,7 +9,7 @@ import numpy as np
 from ..alignment import aligned_crop
 from ..face import Box, Face
 from ..lfhog import Layout, gradients, histograms, overlap, scan_pyramid, suppress
-from ..storage import SHIPPED, ModelFile
+from ..storage import ModelFile, shipped_arrays
 from .picture import Source, search_picture
 
 FLAT = Layout(theta_bins=1)
@@ -74,15 +74,13 @@ class FaceFinder:
 
     def to_file(self) -> ModelFile:
         """Return the model as it is stored."""
-        arrays = {name: array.astype(np.float16) for name, array in vars(self).items()}
-        return ModelFile("finder", {}, arrays)
+        return ModelFile.compact("finder", vars(self))
 
 
 @functools.cache
 def shipped_finder() -> FaceFinder:
     """Return the finder that comes with the package."""
-    arrays = ModelFile.load(SHIPPED / "finder.npz", "finder").arrays
-    return FaceFinder(**{name: array.astype(np.float32) for name, array in arrays.items()})
+    return FaceFinder(**shipped_arrays("finder"))
 
 
 def find_faces(source: Source, *, scale_step: float = 0.7, stride: int = 4) -> list[Face]:

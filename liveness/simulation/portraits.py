@@ -23,6 +23,7 @@ _MESH_LANDMARKS = [
     *[[n] for n in (4, 168, 98, 2, 327, 61, 291, 0, 17, 152, 105, 334, 234, 454, 58, 288)],
 ]
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"}
+_LARGEST_SIDE = 1200
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Portrait:
     @classmethod
     def from_image(cls, name: str, image: np.ndarray) -> "Portrait":
         """Find the largest face in a linear image and assume an ordinary head and shoulders."""
+        shrink = _LARGEST_SIDE / max(image.shape)
+        if shrink < 1:
+            image = np.atleast_3d(cv2.resize(image, None, None, shrink, shrink, cv2.INTER_AREA))
         faces = find_faces(image)
         if not faces:
             raise lf.InputError("no face was found in this portrait.", name)
@@ -67,9 +71,8 @@ def pictures_in(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-@functools.lru_cache(maxsize=40)
 def read_picture(path: Path) -> np.ndarray:
-    """Return a picture as linear RGB. The array is shared: do not change it."""
+    """Return a picture as linear RGB."""
     return _rgb(lf.formats.read_image(path))
 
 
