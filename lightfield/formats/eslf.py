@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..field import LightField
 from ..files import atomic
 from .guards import central, reading
-from .images import StoredImage, png_parts
+from .images import StoredImage, deep_png
 from .notes import parse_notes, picture_notes
 from .packing import pack, unpack
 
@@ -51,7 +51,7 @@ def write_eslf(field: LightField, path: Path) -> None:
     notes = picture_notes(field.metadata, views=[rows, cols], channels=channels)
     with atomic(path, named=False) as draft, draft.open("wb") as stream:
         text = (b"tEXt", f"{_KEY}\0{notes}".encode())
-        stream.writelines(png_parts(picture, [_LINEAR_CHUNK, text]))
+        stream.writelines(deep_png(picture, [_LINEAR_CHUNK, text]))
 
 
 def _as_views(picture: np.ndarray, rows: int, cols: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import mimetypes
 import re
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +20,7 @@ from ..files import PathLike, atomic
 from .guards import check_size, reading
 from .naming import IMAGE_SUFFIXES
 
-SRGB_CHUNK = (b"sRGB", b"\0")
-_PNG_HEADER_END = 33
+_PNG_START = b"\x89PNG\r\n\x1a\n"
 _PNG_END = b"IEND\xaeB`\x82"
 _NETPBM_HEADER = re.compile(rb"P[2356](?:(?:\s|#.*\n)+(\d+)){3}")
 _SWAP_RED_AND_BLUE = {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}
@@ -83,7 +82,7 @@ def read_stored(path: Path) -> StoredImage:
 
 def decode_image(data: bytes) -> StoredImage:
     """Decode the bytes of a picture file."""
-    is_png, is_jpeg = data.startswith(b"\x89PNG"), data.startswith(b"\xff\xd8")
+    is_png, is_jpeg = data.startswith(_PNG_START), data.startswith(b"\xff\xd8")
     # OpenCV paints the missing part of a cut JPEG grey, and libpng complains on the terminal.
     if (is_png and data.rfind(_PNG_END) < 0) or (
         is_jpeg and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")
@@ -140,11 +139,14 @@ def encode_image(image: np.ndarray, suffix: str, *, bits: int = 8, quality: int 
     else:
         light = from_srgb(image) if image.dtype == np.uint8 else to_float(image)
         samples = _samples_for(light, suffix, bits)
-    if suffix == ".png":
-        return b"".join(png_parts(samples, [SRGB_CHUNK]))
+    if suffix == ".png" and bits == 16:
+        return b"".join(deep_png(samples, [(b"sRGB", b"\0")]))
     option = {".jpg": cv2.IMWRITE_JPEG_QUALITY, ".webp": cv2.IMWRITE_WEBP_QUALITY}
     key = option.get(suffix.replace(".jpeg", ".jpg"))
-    return _encode(samples, suffix, [] if key is None else [key, quality]).tobytes()
+    done, data = cv2.imencode(suffix, _swap_red_and_blue(samples), [key, quality] if key else [])
+    if not done:
+        raise InputError(f"a picture of shape {samples.shape} cannot be stored as {suffix}.")
+    return data.tobytes()
 
 
 def image_uri(image: np.ndarray, suffix: str = ".jpg", *, quality: int = 90) -> str:
@@ -154,21 +156,29 @@ def image_uri(image: np.ndarray, suffix: str = ".jpg", *, quality: int = 90) -> 
     return f"data:{kind};base64,{data.decode()}"
 
 
-def png_parts(samples: np.ndarray, chunks: Sequence[tuple[bytes, bytes]]) -> list[memoryview]:
-    """Return the pieces of a PNG file that holds `samples` and further (type, content) chunks.
+def deep_png(samples: np.ndarray, chunks: Sequence[tuple[bytes, bytes]]) -> Iterator[bytes]:
+    """Yield the pieces of a PNG file with 16-bit `samples` and further (type, content) chunks.
 
-    16-bit samples are stored uncompressed: their low bytes are noise, so compressing them takes
-    many times as long and saves little.
+    Neither OpenCV nor Pillow writes both. The samples are stored uncompressed: their low bytes
+    are noise, so compressing them takes many times as long and saves little.
     """
-    options = [cv2.IMWRITE_PNG_COMPRESSION, 0] if samples.dtype == np.uint16 else []
-    if options and hasattr(cv2, "IMWRITE_PNG_FILTER"):  # New in OpenCV 4.12.
-        options += [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
-    data = _encode(samples, ".png", options)
-    extra = b"".join(
-        struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-        for kind, body in chunks
-    )
-    return [data[:_PNG_HEADER_END], memoryview(extra), data[_PNG_HEADER_END:]]
+
+    def chunk(kind: bytes, body: bytes) -> Iterator[bytes]:
+        yield struct.pack(">I4s", len(body), kind)
+        yield body
+        yield struct.pack(">I", zlib.crc32(body, zlib.crc32(kind)))
+
+    rows, cols, channels = samples.shape
+    yield _PNG_START
+    header = struct.pack(">IIBB3x", cols, rows, 16, {1: 0, 3: 2, 4: 6}[channels])
+    for kind, body in [(b"IHDR", header), *chunks]:
+        yield from chunk(kind, body)
+    stream = zlib.compressobj(0)
+    for band in np.array_split(samples.reshape(rows, -1), min(rows, samples.nbytes // 2**18 + 1)):
+        lines = np.insert(band.astype(">u2").view(np.uint8), 0, 0, axis=1)  # Filter 0 is none.
+        yield from chunk(b"IDAT", stream.compress(lines.data))
+    yield from chunk(b"IDAT", stream.flush())
+    yield from chunk(b"IEND", b"")
 
 
 def _samples_for(light: np.ndarray, suffix: str, bits: int) -> np.ndarray:
@@ -177,13 +187,6 @@ def _samples_for(light: np.ndarray, suffix: str, bits: int) -> np.ndarray:
     if bits == 8:
         return to_srgb8(light)
     return to_uint16(light) if suffix.startswith(".tif") else to_srgb16(light)
-
-
-def _encode(samples: np.ndarray, suffix: str, options: list[int]) -> memoryview:
-    done, data = cv2.imencode(suffix, _swap_red_and_blue(samples), options)
-    if not done:
-        raise InputError(f"a picture of shape {samples.shape} cannot be stored as {suffix}.")
-    return data.ravel().data
 
 
 def _swap_red_and_blue(samples: np.ndarray) -> np.ndarray:
