@@ -11,6 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import balanced_accuracy_score
 
 import lightfield as lf
 import liveness
@@ -21,6 +22,7 @@ from liveness.simulation import Corpus, Recipe, read_recipe
 from liveness.storage import SHIPPED
 from liveness.training import (
     defocus_learner,
+    fit_model,
     held_out_hter,
     load_model,
     paper_splits,
@@ -103,20 +105,36 @@ def table(header, rows):
         print("| " + " | ".join([name, *cells]) + " |", flush=True)
 
 
+def percent(errors):
+    return f"{100 * np.mean(errors):.1f} ± {100 * np.std(errors):.1f}"
+
+
 def paper_tables(assets, cache, repeats):
     data = measured(Corpus(CLOSE_UPS, assets), close_up, cache / "close-ups")
     live, subjects = data["attack"] == "", data["subject"]
     splits = paper_splits(subjects, live, repeats=repeats)
 
     def score(features, learner):
-        errors = 100 * held_out_hter(features, live, subjects, splits, learner=learner)
-        return f"{errors.mean():.1f} ± {errors.std():.1f}"
+        return percent(held_out_hter(features, live, subjects, splits, learner=learner))
 
     @functools.cache
-    def hter(rule, depth, **settings):
-        classifier = DefocusClassifier(**settings)
+    def described(rule, depth, **settings):
         pairs = data["pairs"][:, RULES.index(rule), DEPTHS_OF_FIELD.index(depth)]
-        return score(classifier.describe(pairs), defocus_learner(classifier))
+        return DefocusClassifier(**settings).describe(pairs)
+
+    def hter(rule, depth, **settings):
+        learner = defocus_learner(DefocusClassifier(**settings))
+        return score(described(rule, depth, **settings), learner)
+
+    def as_trained(rule, depth):
+        """Fusion.ver1 and the blur map, weighed on the development people as `train` does."""
+        names = {"defocus": "Fusion.ver1", "blur": "Blur map"}
+        cues = {cue: described(rule, depth, **VARIANTS[name]) for cue, name in names.items()}
+        errors = []
+        for split in splits:
+            accepted = fit_model("defocus", cues, live, subjects, split=split).score(cues) >= 0
+            errors.append(1 - balanced_accuracy_score(live[split.test], accepted[split.test]))
+        return percent(errors)
 
     def variant(rule, name):
         for column, depth in enumerate(DEPTHS_OF_FIELD):
@@ -127,6 +145,7 @@ def paper_tables(assets, cache, repeats):
     baseline = "Gap alone", [score(gap[:, None], radial_learner) for gap in data["gap"].T]
     for rule in RULES:
         rows = [(name, variant(rule, name)) for name in VARIANTS]
+        rows.append(("Fusion.ver1 and blur map", [as_trained(rule, d) for d in DEPTHS_OF_FIELD]))
         table([f"Rule `{rule}`", *depths], rows + [baseline] * (rule == "sharpest"))
     for title, sweep in SWEEPS.items():
         rows = [
