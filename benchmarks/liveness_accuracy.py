@@ -30,7 +30,7 @@ from liveness.simulation import ATTACKS, Corpus, read_portrait, read_recipe
 VARIANTS = {
     "plain HOG": DepthGradient("none"),
     "published": DepthGradient("published"),
-    "symmetric": DepthGradient("symmetric", gain=48),
+    "symmetric, gain 48": DepthGradient("symmetric", gain=48),
     "parallax (default)": DepthGradient(),
 }
 SWEEPS = {"cell": (4, 16), "block": (1, 2, 4), "theta_bins": (2, 8), "phi_bins": (8, 32)}
@@ -250,6 +250,7 @@ def report_descriptors(r, windows, figure):
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test")
 @click.option("--figure", type=click.Path(path_type=Path))
 def main(assets, cache, split, figure):
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     recipes = read_recipe(Path(__file__).parents[1] / "datasets/shipped.toml")
     (recipe,) = (part for part in recipes if part.split == split)
     r, windows, false = measure_all(recipe, assets, cache / split)

@@ -121,7 +121,7 @@ def fit_relief(
     if used.any(axis=0).sum() < ON_FACE.sum() / 2:
         return Relief(0.0, np.inf)
     cells = np.nonzero(used)[1:]
-    x, y, measured, head = X[cells], Y[cells] - 0.4, depth[used], head_template(face)[cells]
+    x, y, measured, head = X[cells], Y[cells] - 0.4, depth[used], _any_head(face)[cells]
     extra = [] if nuisance is None else [nuisance[used]]
     smooth = np.column_stack([np.ones_like(x), *extra, x, y, x * x, x * y, y * y])
     root = _robust_weights(np.column_stack([smooth, head]), measured, weight[used])
@@ -153,6 +153,20 @@ def fit_relief(
     )
     scale = max((bulge[0] - 3) / bulge[1], 1)  # Less three standard errors.
     return Relief(float(amplitude[worst] / scale), float(error / scale), shown / scale)
+
+
+def _any_head(face: Face) -> np.ndarray:
+    """Return the mean head, leaning towards what every head has: a nose and two eye sockets.
+
+    Lips, chin and brow differ between people, and with expression and beard.
+    """
+
+    def bump(x: float, y: float, wide: float, high: float) -> np.ndarray:
+        return np.exp(-0.5 * (((X - x) / wide) ** 2 + ((Y - y) / high) ** 2))
+
+    x, y = face.to_face(np.array(face.landmarks["nose"]))
+    features = 20 * bump(x, y, 0.2, 0.25) - 9 * (bump(-0.5, 0, 0.25, 0.2) + bump(0.5, 0, 0.25, 0.2))
+    return 0.7 * head_template(face) + 0.3 * (features - 30 * X**2 - 10 * (Y - 0.4) ** 2)
 
 
 def _robust_weights(design: np.ndarray, measured: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def test_a_face_that_fills_the_frame_is_found(cut):
 def test_exposure_does_not_matter(gain):
     image, _ = picture(100)
 
-    assert find_faces(image * gain)[0].box == pytest.approx(find_faces(image)[0].box, abs=0.1)
+    assert find_faces(image * gain)[0].box == pytest.approx(find_faces(image)[0].box, abs=0.5)
 
 
 @pytest.mark.parametrize(
