@@ -17,8 +17,8 @@ ON_FACE = (np.abs(X / 0.92) ** 2.5 + np.abs((Y - 0.4) / 1.22) ** 2.5) < 1
 
 LIVE_SIGMAS = 3.3
 """How many standard errors above zero the relief of a live face must be."""
-LEAST_RELIEF = 0.25
-"""The flattest live face, against the mean head."""
+LEAST_RELIEF, MOST_RELIEF = 0.25, 2.0
+"""The range of live faces, against the mean head. More is an artefact, such as moire."""
 _MISFIT_MM = 2.5  # How far a real face is from the fitted one in a cell, however clean the data.
 _LEAST_MISFIT = (
     0.3  # Residuals can make the variance smaller than the weights say, but only so far.
@@ -52,7 +52,7 @@ class Relief:
     def margin(self) -> float:
         """A score that is -1 for a sheet and at least 0 exactly when the verdict is live."""
         margin = min(self.sigmas / LIVE_SIGMAS, self.amplitude / LEAST_RELIEF) - 1
-        return min(margin, -1.0) if self.doubt else margin
+        return min(margin, -1.0) if self.doubt or self.amplitude > MOST_RELIEF else margin
 
     @property
     def verdict(self) -> Verdict:
