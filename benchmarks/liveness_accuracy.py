@@ -226,13 +226,13 @@ def report_descriptors(r, windows, figure):
     table(["dz", "Accuracy", "EER", *sizes], rows)
     if figure:
         curves["shipped detector"] = roc_curve(r["label"][faces] == "live", r["score"][faces])
-        plot = Figure((6, 4), layout="constrained")
+        plot = Figure((6.5, 4.4), layout="constrained")
         axes = plot.subplots()
         for name, (far, accepted, _) in curves.items():
             axes.plot(far.clip(5e-4), accepted, label=name)
         axes.set(xscale="log", xlabel="Attacks accepted", ylabel="Live faces accepted")
         axes.set_title("Simulated faces of all sizes")
-        axes.legend()
+        plot.legend(loc="outside lower center", ncols=3, frameon=False)
         plot.savefig(figure, dpi=110)
 
     rows = []
