@@ -19,7 +19,7 @@ from .detect import show_faces
     help="Where the scene, report.html and detections.jsonl go.",
 )
 def demo(output: Path) -> None:
-    """Simulate a Lytro picture of a live head and a print, then decode and judge it."""
+    """Simulate a Lytro picture of a head and a print, and judge it."""
     from ..demo import run_demo
 
     show_faces(run_demo(output))

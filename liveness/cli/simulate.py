@@ -24,7 +24,10 @@ import lightfield as lf
     "By default $LIGHTFIELD_DATA, or else the recipe's own folder.",
 )
 def simulate(recipe: Path, output: Path, assets: Path | None) -> None:
-    """Render the labelled scenes of a TOML RECIPE, with a manifest for `train` and `evaluate`."""
+    """Render labelled scenes to train and evaluate on.
+
+    RECIPE is a TOML file; see datasets/README.md. The path of the manifest is printed.
+    """
     from ..simulation import Corpus, read_recipe
     from ..simulation.saving import save_corpus
 

@@ -69,7 +69,9 @@ class Relief:
         """The verdict in words."""
         if self.doubt:
             return self.doubt
-        figure = f"relief {self.amplitude:.2f} ± {self.error:.2f}, where a head has 1 and a sheet 0"
+        figure = (
+            f"relief {self.amplitude:z.2f} ± {self.error:.2f}, where a head has 1 and a sheet 0"
+        )
         if self.verdict == "undecided":
             return f"{self.advice} ({figure})" if np.isfinite(self.error) else self.advice
         if self.verdict == "live":

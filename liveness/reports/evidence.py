@@ -33,7 +33,7 @@ def save_evidence(
             figures["LFHoG score"] = f"{face.evidence['LFHoG']:+.2f}"
         relief = face.evidence.get("relief")
         if relief and np.isfinite(relief.error):
-            figures["Relief"] = f"{relief.amplitude:.2f} ± {relief.error:.2f}"
+            figures["Relief"] = f"{relief.amplitude:z.2f} ± {relief.error:.2f}"
             pictures[f"face{number}-relief.png"] = relief_picture(relief.map)
         if pair.nose_disparity is not None:
             figures["Nose, ear plane"] = f"{pair.nose_disparity:+.3f}, {pair.ear_disparity:+.3f} px"
