@@ -8,5 +8,5 @@ import sys
 import lightfield as lf
 
 theirs = lf.to_plenpy(lf.load(sys.argv[1], views=5))
-print("plenpy's centre view:", theirs.get_subaperture(2, 2).shape)
-print("and back:", lf.from_plenpy(theirs))
+grey = theirs.get_grey()
+print("Made grey by plenpy:", lf.from_plenpy(grey))

@@ -144,5 +144,5 @@ def _read_picture(
     try:
         return decoding.decode(lytro.read_lenslet(path, bayer=bayer), calibration, views)
     except InputError as error:
-        hint = " If it is an ESLF picture, give --tile." * (calibration is None)
-        raise InputError(error.cause + hint, error.path or path) from None
+        hint = " An ordinary photograph is no light field; for an ESLF picture, give --tile."
+        raise InputError(error.cause + hint * (calibration is None), error.path or path) from None
