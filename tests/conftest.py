@@ -1,5 +1,6 @@
 import contextlib
 import os
+import warnings
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,11 @@ def demo_folder(tmp_path_factory):
     with contextlib.chdir(folder):
         assert CliRunner().invoke(main, ["demo"], catch_exceptions=False).exit_code == 0
     return folder / "liveness-demo"
+
+
+@pytest.fixture
+def plenpy():
+    """The real plenpy; tests skip without it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # It uses deprecated parts of its dependencies.
+        yield pytest.importorskip("plenpy.lightfields", exc_type=ImportError)

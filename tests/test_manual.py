@@ -1,6 +1,6 @@
 """The examples and the Python in the manual run as they are written, on the demo's output."""
 
-import importlib.util
+import importlib
 import re
 import runpy
 import sys
@@ -23,25 +23,18 @@ def beside_demo(demo_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def need_plenpy_for(code):
-    if "_plenpy(" in code and not importlib.util.find_spec("plenpy"):
-        pytest.skip("plenpy is not installed")
-
-
 @pytest.mark.usefixtures("beside_demo")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_the_code_on_a_page_runs(page):
-    code = "\n".join(blocks(page))
-    need_plenpy_for(code)
-
-    exec(compile(code, str(page), "exec"), {})
+    exec(compile("\n".join(blocks(page)), str(page), "exec"), {})
 
 
 @pytest.mark.usefixtures("beside_demo")
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)
-def test_an_example_runs_as_its_docstring_says(script, monkeypatch, capsys):
+def test_an_example_runs_as_its_docstring_says(script, monkeypatch, capsys, request):
     code = script.read_text("utf-8")
-    need_plenpy_for(code)
+    if "plenpy" in code:
+        request.getfixturevalue("plenpy")
     monkeypatch.setattr(sys, "argv", re.search(r"^python (.*)", code, re.MULTILINE)[1].split())
 
     runpy.run_path(str(script), run_name="__main__")

@@ -1,17 +1,10 @@
-import warnings
-
 import numpy as np
 import pytest
 
 import lightfield as lf
 from tests.scenes import textured_plane
 
-
-@pytest.fixture(autouse=True)
-def plenpy():
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # It uses deprecated parts of its dependencies.
-        yield pytest.importorskip("plenpy.lightfields", exc_type=ImportError)
+pytestmark = pytest.mark.usefixtures("plenpy")
 
 
 def test_a_field_comes_back_as_a_copy(plenpy, field):
