@@ -9,7 +9,7 @@ import logging
 import math
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any
 
@@ -79,7 +79,9 @@ def in_bands(function: Callable[..., Any], count: int, *args: Any) -> None:
         return
     edges = [count * band // bands for band in range(bands + 1)]
     pool = _pool(os.getpid())
-    for job in [pool.submit(function, start, stop, *args) for start, stop in pairwise(edges)]:
+    jobs = [pool.submit(function, start, stop, *args) for start, stop in pairwise(edges)]
+    wait(jobs)  # After a failure the caller cleans up, so no band may still be at work.
+    for job in jobs:
         job.result()
 
 

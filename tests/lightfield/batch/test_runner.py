@@ -137,7 +137,7 @@ def test_a_full_disk_fails_each_input_cleanly(tmp_path, capfd):
         assert process.wait() == 0
 
     printed, complaints = capfd.readouterr()
-    assert (printed.count("file too large"), complaints) == (5, "")
+    assert (printed.count("file too large"), complaints) == (5, ""), printed
     assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
 
 
