@@ -24,7 +24,7 @@ def portraits() -> tuple[Portrait, Portrait]:
     return Portrait.from_image("hopper", hopper), Portrait.from_image("astronaut", astronaut)
 
 
-def demo_scene(views: int = 13) -> Scene:
+def demo_scene() -> Scene:
     """Return a live head and a bent print before a brick wall, as an Illum would see them."""
     hopper, astronaut = portraits()
     figures = [
@@ -32,7 +32,7 @@ def demo_scene(views: int = 13) -> Scene:
         Figure(astronaut, (462, 200), 135, attack="convex", roll=-4),
     ]
     wall = _sample("skimage", "data/brick.png")[:356] * np.array([1.3, 0.8, 0.6], np.float32)
-    return compose(Camera(views=views, focus=130), figures, wall, np.random.default_rng(0))
+    return compose(Camera(views=13, focus=130), figures, wall, np.random.default_rng(0))
 
 
 def run_demo(output: Path) -> lf.batch.Outcome:

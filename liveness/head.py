@@ -13,6 +13,7 @@ FACE_MM = 150.0
 EYES_MM = FACE_MM / FACE_WIDTH
 AXIS = np.linspace(-2.4, 2.4, 97)
 """The face coordinates, both ways, of the rows and columns of a head's depth map."""
+AXIS_STEP = AXIS[1] - AXIS[0]
 
 
 @dataclass(frozen=True)

@@ -151,9 +151,13 @@ def encode_image(image: np.ndarray, suffix: str, *, bits: int = 8, quality: int 
 
 def image_uri(image: np.ndarray, suffix: str = ".jpg", *, quality: int = 90) -> str:
     """Return a picture as a ``data:`` address, for pages that need no other file."""
+    return data_uri(encode_image(image, suffix, quality=quality), suffix)
+
+
+def data_uri(data: bytes, suffix: str) -> str:
+    """Return the bytes of a picture file as a ``data:`` address."""
     kind = mimetypes.types_map.get(suffix, f"image/{suffix[1:]}")
-    data = base64.b64encode(encode_image(image, suffix, quality=quality))
-    return f"data:{kind};base64,{data.decode()}"
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def deep_png(samples: np.ndarray, chunks: Sequence[tuple[bytes, bytes]]) -> Iterator[bytes]:

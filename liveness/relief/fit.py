@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..face import Face, Verdict
-from ..head import AXIS, EYES_MM, head_shapes
+from ..head import AXIS, AXIS_STEP, EYES_MM, head_shapes
 
 CELL = 0.1
 """The side of a cell, in eye distances."""
@@ -91,11 +91,11 @@ def cell_sums(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def head_template(face: Face) -> np.ndarray:
     """Return the mean head's depth per cell in millimetres, with its nose on the face's."""
-    shapes, step = head_shapes(), AXIS[1] - AXIS[0]
+    shapes = head_shapes()
     tip = face.to_face(np.array(face.landmarks["nose"]))
     pull = np.exp(-0.5 * (((X - tip[0]) / 0.45) ** 2 + ((Y - tip[1]) / 0.5) ** 2))
     shift = np.clip(shapes.landmarks[0, 2, :2] - tip, -0.4, 0.4)
-    places = (np.dstack([X, Y]) + pull[..., None] * shift - AXIS[0]) / step
+    places = (np.dstack([X, Y]) + pull[..., None] * shift - AXIS[0]) / AXIS_STEP
     depth = cv2.GaussianBlur(shapes.depths[0], (0, 0), 0.8)
     cols, rows = np.moveaxis(places, 2, 0).astype(np.float32, order="C")
     return EYES_MM * cv2.remap(depth, cols, rows, cv2.INTER_LINEAR).astype(float)

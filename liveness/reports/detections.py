@@ -1,6 +1,5 @@
 """What a run of detection leaves in its folder: the results as JSON lines, and a report."""
 
-import base64
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,8 +30,7 @@ def write_detections(
 
     def picture(name: str) -> str:
         path = output / name
-        media = "jpeg" if path.suffix == ".jpg" else "png"
-        return f"data:image/{media};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        return lf.formats.data_uri(path.read_bytes(), path.suffix)
 
     with lf.batch.claim(output, "detections.jsonl") as draft:
         draft.write_text("".join(f"{detection_line(outcome)}\n" for outcome in outcomes))

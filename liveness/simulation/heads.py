@@ -9,12 +9,11 @@ from scipy.spatial import ConvexHull
 
 import lightfield as lf
 
-from ..head import AXIS, EYES_MM, HeadShapes, head_shapes
+from ..head import AXIS, AXIS_STEP, EYES_MM, HeadShapes, head_shapes
 from .portraits import LANDMARKS, Portrait
 
 FAMILIES = ("scan", "mesh")
 _GRID = np.stack(np.meshgrid(AXIS, AXIS), axis=-1)
-_STEP = AXIS[1] - AXIS[0]
 
 
 def head_depth(portrait: Portrait, family: str, rng: np.random.Generator) -> np.ndarray:
@@ -34,7 +33,7 @@ def head_depth(portrait: Portrait, family: str, rng: np.random.Generator) -> np.
 
 def depth_at(depth: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return a depth map's values at (x, y) face coordinates."""
-    index = (points.T[::-1] - AXIS[0]) / _STEP
+    index = (points.T[::-1] - AXIS[0]) / AXIS_STEP
     return ndimage.map_coordinates(depth, index, order=1, mode="nearest")
 
 
@@ -53,7 +52,9 @@ def _scanned_head(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
     surface = (np.dstack([_GRID, depth])[::2, ::2] - origin) @ pose
     down, across = np.gradient(surface[..., :2], axis=(0, 1))
-    facing = across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0] > 0.3 * (2 * _STEP) ** 2
+    facing = (
+        across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0] > 0.3 * (2 * AXIS_STEP) ** 2
+    )
     cloud, posed = surface[facing], ((landmarks - origin) @ pose)[:, :2]
     bend = RBFInterpolator(
         posed, points - target - posed, kernel="gaussian", epsilon=1.5, smoothing=0.03, degree=0
@@ -101,7 +102,9 @@ def derive_head_shapes(path: Path, *, heads: int = 150, modes: int = 20) -> Head
         landmarks = np.array([vertices[marks[group]].mean(axis=0) for group in LANDMARKS])
         origin, unit = landmarks[:2].mean(axis=0), np.linalg.norm(landmarks[1] - landmarks[0])
         points = ((blends @ vertices[triangles]).reshape(-1, 3) - origin) / unit
-        col, row = np.rint((points[:, :2].T - AXIS[0]) / _STEP).astype(int).clip(0, len(AXIS) - 1)
+        col, row = (
+            np.rint((points[:, :2].T - AXIS[0]) / AXIS_STEP).astype(int).clip(0, len(AXIS) - 1)
+        )
         depth = np.full(_GRID.shape[:2], -np.inf)
         np.maximum.at(depth, (row, col), points[:, 2])
         depth = ndimage.median_filter(_filled(depth), 3)  # Closes gaps between sampled points.

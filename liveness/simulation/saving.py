@@ -1,12 +1,12 @@
 """A corpus on disk: one HDF5 file for each scene, and a manifest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import lightfield as lf
 
 from ..training import Row, write_manifest
+from ..training.samples import Progress, no_progress
 from .corpus import Corpus
 from .scene import Scene
 
@@ -15,12 +15,12 @@ def save_corpus(
     corpora: Sequence[Corpus],
     output: Path,
     *,
-    progress: Callable[[Any, str], Iterable[Any]] = lambda items, _: items,
+    progress: Progress = no_progress,
 ) -> Path:
     """Render every scene into `output` and return the manifest's path."""
     rows = []
     scenes = [(corpus, index) for corpus in corpora for index in range(len(corpus))]
-    for corpus, index in progress(scenes, "Rendering"):
+    for corpus, index in progress(scenes, "Rendering", len(scenes)):
         scene, split = corpus[index], corpus.recipe.split
         name = f"{split or 'scene'}-{index:05}.h5"
         with lf.batch.claim(output, name) as draft:

@@ -10,7 +10,7 @@ import numpy as np
 import lightfield as lf
 
 from ..face import Face, Region, Verdict
-from ..head import AXIS, FACE_MM
+from ..head import AXIS, AXIS_STEP, FACE_MM
 from .heads import depth_at, head_depth
 from .portraits import Portrait
 from .render import Layer, render
@@ -166,8 +166,7 @@ class _Stage:
         samples = np.empty((*size[::-1], 5), np.float32)
         samples[..., :4] = cv2.warpAffine(picture, matrix, size, flags=cv2.INTER_CUBIC)
 
-        step = AXIS[1] - AXIS[0]
-        from_axis = np.array([[step, 0, AXIS[0]], [0, step, AXIS[0]], [0, 0, 1]])
+        from_axis = np.array([[AXIS_STEP, 0, AXIS[0]], [0, AXIS_STEP, AXIS[0]], [0, 0, 1]])
         matrix = to_layer @ np.vstack([self.face.frame @ from_axis, [0, 0, 1]])
         disparity = self.disparity(depth).astype(np.float32)
         samples[..., 4] = cv2.warpAffine(disparity, matrix, size, borderMode=cv2.BORDER_REPLICATE)

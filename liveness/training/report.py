@@ -1,6 +1,5 @@
 """An evaluation as files: a page to read, the figures as JSON, and scores for the bob toolkit."""
 
-import base64
 import io
 import json
 import os
@@ -99,7 +98,7 @@ def _curves(evaluation: Evaluation) -> str | None:
         axes.grid(color="#e4e7ec")
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=130)
-    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+    return lf.formats.data_uri(picture.getvalue(), ".png")
 
 
 def _deviate(rate: Any) -> np.ndarray:
