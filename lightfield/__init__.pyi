@@ -6,7 +6,9 @@ from . import (
     depth,
     files,
     formats,
+    lens,
     lytro,
+    photo,
     rendering,
     terminal,
     viewer,
@@ -17,6 +19,7 @@ from .errors import InputError
 from .field import FocalStack, LightField, Optics
 from .formats import from_plenpy, load, load_stack, save, to_plenpy
 from .lytro import RawImage, read_raw
+from .photo import develop
 from .rendering import all_in_focus, focal_stack, refocus, refocus_alpha, shear
 
 __all__ = [
@@ -35,15 +38,18 @@ __all__ = [
     "decode",
     "decoding",
     "depth",
+    "develop",
     "estimate_disparity",
     "files",
     "fit_grid",
     "focal_stack",
     "formats",
     "from_plenpy",
+    "lens",
     "load",
     "load_stack",
     "lytro",
+    "photo",
     "read_raw",
     "refocus",
     "refocus_alpha",

@@ -10,8 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = {
-    "lightfield": "errors compiled color files field lytro decoding depth rendering formats "
-    "batch terminal viewer cli",
+    "lightfield": "errors compiled color files media field lytro decoding depth rendering "
+    "lens formats photo batch terminal viewer cli",
     "liveness": "face alignment storage head relief verdicts lfhog finding detector stacks pairs "
     "defocus reports training simulation detection examine demo cli",
 }
