@@ -2,7 +2,7 @@ from . import defocus, lfhog, relief, simulation, stacks, training
 from .defocus import DefocusClassifier
 from .detection import detect
 from .detector import LFHoGDetector
-from .face import Face
+from .faces.face import Face
 from .finding import find_faces
 from .pairs import DefocusPair, defocus_pair
 from .training import evaluate, train

@@ -8,7 +8,7 @@ import lightfield as lf
 
 from . import stacks, training
 from .detector import KIND, LFHoGDetector
-from .face import Face
+from .faces.face import Face
 from .finding import find_faces
 from .relief import Relief, field_relief, measure_parallax
 from .storage import SHIPPED, ModelFile

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .face import Face
+from .faces.face import Face
 from .relief import Relief
 
 

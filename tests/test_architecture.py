@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = {
     "lightfield": "errors compiled color files media field lytro decoding depth rendering "
     "lens formats photo batch terminal viewer cli",
-    "liveness": "face alignment storage head relief verdicts lfhog finding detector stacks pairs "
+    "liveness": "storage faces manifests relief verdicts lfhog finding detector stacks pairs "
     "defocus reports training simulation detection examine demo cli",
 }
 

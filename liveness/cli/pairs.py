@@ -14,8 +14,8 @@ import click
 import lightfield as lf
 
 if TYPE_CHECKING:
-    from ..face import Point
-    from ..training import Row
+    from ..faces.face import Point
+    from ..manifests import Row
 
 
 def _parse_eyes(_: Any, __: Any, text: str | None) -> "tuple[Point, Point] | None":
@@ -83,8 +83,8 @@ def pairs(
     SRC is a camera file, a light field, a focal stack, a video of a focus sweep, or a folder of
     them. It may also be one CSV manifest, whose labels, subjects, boxes and eyes carry over.
     """
+    from ..manifests import write_manifest
     from ..pairs import Request, write_pairs
-    from ..training import write_manifest
 
     given = {name: value for name, value in given.items() if value is not None}
     listed = _listed_rows(paths, given)
@@ -123,7 +123,7 @@ def pairs(
 
 def _listed_rows(paths: tuple[Path, ...], given: dict[str, Any]) -> "dict[Path, list[Row]] | None":
     """Return a manifest's faces by file, or None if SRC is no manifest."""
-    from ..training import read_manifest
+    from ..manifests import read_manifest
 
     if not any(path.suffix.lower() == ".csv" for path in paths):
         return None
@@ -139,7 +139,7 @@ def _listed_rows(paths: tuple[Path, ...], given: dict[str, Any]) -> "dict[Path, 
 def _rows_of(
     path: Path, listed: "dict[Path, list[Row]] | None", given: dict[str, Any]
 ) -> "list[Row]":
-    from ..training import Row
+    from ..manifests import Row
 
     if listed is None:
         return [replace(Row(path, label="", subject=""), **given)]

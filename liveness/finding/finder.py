@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..alignment import aligned_crop
-from ..face import Box, Face
+from ..faces.alignment import aligned_crop
+from ..faces.face import Box, Face
 from ..lfhog import Layout, gradients, histograms, overlap, scan_pyramid, suppress
 from ..storage import ModelFile, shipped_arrays
 from .picture import Source, search_picture

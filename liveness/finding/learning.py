@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
-from ..alignment import warp
-from ..face import Face
+from ..faces.alignment import warp
+from ..faces.face import Face
 from ..lfhog import describe, gradients, overlap
 from .finder import CHECK, FLAT, STAGES, FaceFinder, appearance, moved
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from ..face import Box
+from ..faces.face import Box
 from .descriptor import Layout, gradients, scan
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..alignment import crop_matrix, warp
-from ..face import BOX_DROP, FACE_WIDTH, Face
+from ..faces.alignment import crop_matrix, warp
+from ..faces.face import BOX_DROP, FACE_WIDTH, Face
 from ..relief import Parallax, measure_parallax
 from .descriptor import Layout, describe, gradients
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Box, Face, Point
+from ..faces.face import Box, Face, Point
 from ..finding import Source, face_in_box, find_faces
 from .making import PairSource, Rule, defocus_pair, full_frames
 from .pair import DefocusPair

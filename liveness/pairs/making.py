@@ -8,8 +8,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..alignment import crop_matrix
-from ..face import Face
+from ..faces.alignment import crop_matrix
+from ..faces.face import Face
 from ..finding import Source, find_faces
 from ..relief import measure_parallax
 from ..stacks import NOSE_TO_EAR_MM, DepthEvidence, measure_depth, sweep, track

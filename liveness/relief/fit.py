@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from ..face import Face, Verdict
-from ..head import AXIS, AXIS_STEP, EYES_MM, head_shapes
+from ..faces.face import Face, Verdict
+from ..faces.head import AXIS, AXIS_STEP, EYES_MM, head_shapes
 
 CELL = 0.1
 """The side of a cell, in eye distances."""

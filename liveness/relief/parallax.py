@@ -7,8 +7,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face, Region
-from ..head import FACE_MM
+from ..faces.face import Face, Region
+from ..faces.head import FACE_MM
 
 LYTRO_STEP = 6.5e-4
 """Pixel size times baseline over focal length, in millimetres: nearly the same on both Lytros."""

@@ -9,7 +9,7 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face
+from ..faces.face import Face
 from ..pairs import defocus_pair
 
 _COLORS = {"live": (40, 200, 90), "spoof": (240, 60, 60), "undecided": (250, 190, 30)}

@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 
 import lightfield as lf
 
-from ..head import AXIS, AXIS_STEP, EYES_MM, HeadShapes, head_shapes
+from ..faces.head import AXIS, AXIS_STEP, EYES_MM, HeadShapes, head_shapes
 from .portraits import LANDMARKS, Portrait
 
 FAMILIES = ("scan", "mesh")

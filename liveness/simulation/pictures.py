@@ -9,7 +9,7 @@ import skimage.data
 
 import lightfield as lf
 
-from ..face import Face
+from ..faces.face import Face
 from ..finding import search_picture
 from .backdrops import any_picture, random_crop
 from .corpus import Corpus

@@ -9,7 +9,7 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face
+from ..faces.face import Face
 from ..finding import find_faces
 
 LANDMARKS = [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import lightfield as lf
 
-from ..training import Row, write_manifest
+from ..manifests import Row, write_manifest
 from ..training.samples import Progress, no_progress
 from .corpus import Corpus
 from .scene import Scene

@@ -9,8 +9,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face, Region, Verdict
-from ..head import AXIS, AXIS_STEP, FACE_MM
+from ..faces.face import Face, Region, Verdict
+from ..faces.head import AXIS, AXIS_STEP, FACE_MM
 from .heads import depth_at, head_depth
 from .portraits import Portrait
 from .render import Layer, render

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..head import AXIS, EYES_MM
+from ..faces.head import AXIS, EYES_MM
 
 ATTACKS = ("print", "tilted", "screen", "convex", "concave", "folded", "cutout", "held")
 """Prints that are flat, tilted, bent either way or creased; screens; prints cut to the person's

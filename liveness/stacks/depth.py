@@ -7,8 +7,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face
-from ..head import FACE_MM
+from ..faces.face import Face
+from ..faces.head import FACE_MM
 from ..relief import X, Y, cell_sums
 from .contrast import weigh_focus
 from .shape import DepthEvidence

@@ -6,8 +6,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..face import Face
-from ..head import EYES_MM
+from ..faces.face import Face
+from ..faces.head import EYES_MM
 from ..relief import Relief, fit_relief
 from .depth import StackDepth, measure_depth
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..face import Face
+from ..faces.face import Face
 from ..relief import CELL, X, Y, cell_sums, head_template
 
 NOSE_TO_EAR_MM = 110.0

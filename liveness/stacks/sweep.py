@@ -13,8 +13,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..alignment import crop_matrix, warp
-from ..face import Face
+from ..faces.alignment import crop_matrix, warp
+from ..faces.face import Face
 from .tracking import track
 
 SIZE, EYE_DISTANCE, EYE_ROW = 192, 60, 72

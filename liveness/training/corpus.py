@@ -11,14 +11,14 @@ import numpy as np
 
 import lightfield as lf
 
+from ..manifests import Row, read_manifest, refuse_rows
+from ..manifests.tables import decimal
 from ..pairs import RULES
 from .features import METHODS
 from .fitting import fit_model
-from .manifest import Row, read_manifest, refuse_rows
 from .model import Model, name_digest
 from .protocols import Split, named_split
 from .samples import Describer, Progress, Sample, Sampler, no_progress
-from .tables import decimal
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ import numpy as np
 
 import lightfield as lf
 
+from ..manifests import Row
 from .corpus import Corpus, Measurements, blaming, describer, read_rows
-from .manifest import Row
 from .model import Model, load_model, name_digest, verdicts_of
 from .protocols import Split, fold_splits, paper_splits
 from .results import Evaluation, Trial

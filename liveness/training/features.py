@@ -11,7 +11,7 @@ import numpy as np
 import lightfield as lf
 
 from ..defocus import VARIANTS, DefocusClassifier
-from ..face import Face
+from ..faces.face import Face
 from ..lfhog import describe_face, describe_planes
 from ..pairs import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair, defocus_pair
 from .texture import describe_texture, face_crop

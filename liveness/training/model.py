@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 import lightfield as lf
 
 from ..defocus import DefocusClassifier
-from ..face import Face
+from ..faces.face import Face
 from ..storage import ModelFile
 from .features import METHODS, Presentation, Source
 from .learners import Hyperplane

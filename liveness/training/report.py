@@ -12,10 +12,10 @@ from scipy.special import ndtri
 
 import lightfield as lf
 
+from ..manifests.tables import write_table
 from ..reports import render_page
 from .metrics import error_curve
 from .results import Evaluation
-from .tables import write_table
 
 _BOB_HEADER = ("claimed_id", "test_label", "is_bonafide", "attack_type", "score")
 _DET_TICKS = np.array([0.1, 0.5, 2, 5, 10, 20, 40, 60])

@@ -11,13 +11,13 @@ import numpy as np
 
 import lightfield as lf
 
-from ..alignment import aligned_crop
-from ..face import Face
+from ..faces.alignment import aligned_crop
+from ..faces.face import Face
 from ..finding import face_in_box, find_faces
 from ..lfhog import overlap
+from ..manifests import Row, refuse_rows
 from ..pairs import SIZE
 from .features import ALIGNED_FACE, Presentation, Source
-from .manifest import Row, refuse_rows
 from .shortcuts import measure_shortcuts
 
 Detector = Callable[[Any], list[Face]]

@@ -8,11 +8,11 @@ import numpy as np
 
 import lightfield as lf
 
+from ..manifests.tables import decimal
 from .features import Presentation
 from .fitting import held_out_hter
 from .learners import radial_learner
 from .protocols import Split
-from .tables import decimal
 from .texture import face_crop
 
 _EXPLAINS = 0.25

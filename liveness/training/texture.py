@@ -14,7 +14,7 @@ from scipy import fft
 
 import lightfield as lf
 
-from ..face import Box
+from ..faces.face import Box
 
 BLOCKS = {
     "patterns": 6 * 3 * 59,

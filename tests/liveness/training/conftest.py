@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import lightfield as lf
-from liveness.face import Face
+from liveness.faces.face import Face
 from liveness.training import Row, read_manifest, train, write_manifest
 
 EYES = ((28.0, 34.0), (68.0, 34.0))

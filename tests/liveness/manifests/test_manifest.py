@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import lightfield as lf
-from liveness.training import Row, read_manifest, write_manifest
+from liveness.manifests import Row, read_manifest, write_manifest
 
 CLEAN = """path,label,subject,attack,split,x,y,width,height
 día/a.h5,live,ann,,train,10.5,20,100,100
@@ -111,6 +111,6 @@ def test_written_rows_come_back_and_formulas_stay_text(read, tmp_path):
 
 
 def test_the_manifest_needs_no_heavy_import():
-    code = "import sys; from liveness.training import Row; print('sklearn' in sys.modules)"
+    code = "import sys; from liveness.manifests import Row; print('sklearn' in sys.modules)"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..storage import ModelFile, shipped_arrays
 from .face import FACE_WIDTH
-from .storage import ModelFile, shipped_arrays
 
 FACE_MM = 150.0
 """The width of a face, in millimetres."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import lightfield as lf
 
-from ..face import Box, Point
+from ..faces.face import Box, Point
 from .tables import decimal, keyword, read_table, write_table
 
 _REQUIRED = ("path", "label", "subject")
