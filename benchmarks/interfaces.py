@@ -1,8 +1,8 @@
 """Time every public function, command and file format, each beside a floor.
 
-    python benchmarks/doors.py                                  # tiny, f01 and illum
-    python benchmarks/doors.py --size large --grey --only functions
-    python benchmarks/doors.py --size f01 --only "save|load"
+    python benchmarks/interfaces.py                                  # tiny, f01 and illum
+    python benchmarks/interfaces.py --size large --grey --only functions
+    python benchmarks/interfaces.py --size f01 --only "save|load"
 
 The floor is the cost of touching the same data once: one pass over the array for a function, a
 plain read or write of as many bytes for a format, and a bare interpreter that imports NumPy and
@@ -53,8 +53,8 @@ RECIPE = "[test]\nscenes = 2\n"
 
 
 @dataclasses.dataclass(frozen=True)
-class Door:
-    """A call to time. `given` and `floor` make their inputs only when the door is chosen."""
+class Case:
+    """A call to time. `given` and `floor` make their inputs only when the case is chosen."""
 
     name: str
     call: Callable
@@ -63,7 +63,7 @@ class Door:
 
 
 class Inputs:
-    """A portrait on a dome, in every form that a door takes. Each is made on first use."""
+    """A portrait on a dome, in every form that a case takes. Each is made on first use."""
 
     def __init__(self, size, grey, folder):
         self.size, self.grey, self.folder = size, grey, folder
@@ -151,7 +151,7 @@ def one_pass(given):
 
 def functions(inputs):
     def on(name, given, call):
-        return Door(name, call, given, lambda: one_pass(given()))
+        return Case(name, call, given, lambda: one_pass(given()))
 
     field, stack = (lambda: inputs.field), (lambda: inputs.stack)
     planes = np.linspace(-0.4, 0.6, 32)
@@ -201,8 +201,8 @@ def formats(inputs):
         saved = partial(inputs.saved, form, scene)
         save = partial(lf.save, path=inputs.out / f"a{SUFFIXES[form]}", format=form)
         given = partial(getattr, inputs, scene)
-        yield Door(f"save {scene} {form}", save, given, partial(plain_write, saved))
-        yield Door(f"{load.__name__} {scene} {form}", load, saved, lambda s=saved: one_pass(s()))
+        yield Case(f"save {scene} {form}", save, given, partial(plain_write, saved))
+        yield Case(f"{load.__name__} {scene} {form}", load, saved, lambda s=saved: one_pass(s()))
 
 
 def commands(inputs):
@@ -214,7 +214,7 @@ def commands(inputs):
         def floor():
             return [sys.executable, "-c", READER, *(files_of(given()) if read and given() else [])]
 
-        return Door(name or re.sub(r"{OUT}/|[{}]", "", line), words, given, floor)
+        return Case(name or re.sub(r"{OUT}/|[{}]", "", line), words, given, floor)
 
     field, has_camera = partial(inputs.saved, "h5"), inputs.size != "large"
     picture = (lambda: inputs.picture) if has_camera else field
@@ -279,13 +279,13 @@ def measure(work, repeats, out):
     return min(run[0] for run in runs), runs[-1][1]
 
 
-def report(door, group, inputs, repeats):
-    given = door.given()
-    work = door.call(given) if group is commands else partial(door.call, given)
+def report(case, group, inputs, repeats):
+    given = case.given()
+    work = case.call(given) if group is commands else partial(case.call, given)
     seconds, peak = measure(work, repeats, inputs.out)
-    floor, _ = measure(door.floor(), repeats, inputs.out)
+    floor, _ = measure(case.floor(), repeats, inputs.out)
     figures = f"{seconds * 1e3:.1f} | {floor * 1e3:.2f} | {seconds / floor:.1f} | {peak / 1e6:.0f}"
-    print(f"| {inputs.size} | {door.name} | {figures} |", flush=True)
+    print(f"| {inputs.size} | {case.name} | {figures} |", flush=True)
 
 
 def main():
@@ -294,12 +294,12 @@ def main():
     )
     parser.add_argument("--size", nargs="+", choices=SIZES, default=["tiny", "f01", "illum"])
     parser.add_argument("--grey", action="store_true", help="one channel instead of three")
-    parser.add_argument("--only", default="", help="a pattern for a door's name or group")
+    parser.add_argument("--only", default="", help="a pattern for a case's name or group")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each; the best counts")
     parser.add_argument("--inputs", type=Path, help="keep the inputs here for the next run")
     options = parser.parse_args()
     failures = 0
-    print("| Size | Door | ms | Floor, ms | Times the floor | Peak, MB |\n" + "|---" * 6 + "|")
+    print("| Size | Case | ms | Floor, ms | Times the floor | Peak, MB |\n" + "|---" * 6 + "|")
     for size in options.size:
         with tempfile.TemporaryDirectory() as scratch:
             root = options.inputs or Path(scratch)
@@ -307,13 +307,13 @@ def main():
             inputs = Inputs(size, options.grey, root / (size + "-grey" * options.grey))
             shutil.rmtree(inputs.out, ignore_errors=True)
             for group in (functions, formats, commands):
-                for door in group(inputs):
-                    if re.search(options.only, f"{group.__name__} {door.name}"):
+                for case in group(inputs):
+                    if re.search(options.only, f"{group.__name__} {case.name}"):
                         try:
-                            report(door, group, inputs, options.repeats)
+                            report(case, group, inputs, options.repeats)
                         except Exception as error:
                             failures += 1
-                            print(f"{size} {door.name} failed: {error!r:.500}", file=sys.stderr)
+                            print(f"{size} {case.name} failed: {error!r:.500}", file=sys.stderr)
     return min(failures, 1)
 
 
