@@ -43,7 +43,7 @@ class Calibration:
     method : {"white image", "embedded white image", "picture", "metadata"}
         Where the grid came from. The last is the nominal grid, for a frame that shows none.
     source : str or None
-        The white image's file.
+        The name of the white image's file, without its folder.
     capture : Capture
         Of the frame that it was made from.
     hot_pixels : int ndarray of shape (n, 2)
@@ -79,7 +79,7 @@ class Calibration:
         flats = tuple(_flat(mosaic, black, capture.bayer, grid) for mosaic in mosaics)
         if min(flat.peak.min() for flat in flats) < _MIN_WHITE:
             raise InputError("this is too dark to be a white image.", white.path)
-        source = str(white.path) if white.path else None
+        source = white.path.name if white.path else None
         responses = find(white.metadata, "devices.sensor.normalizedResponses")
         keeps_color = capture.is_f01 and white.role == "white" and not responses
         return cls(grid, "white image", source, capture, flats, hot_pixels, keeps_color)
@@ -97,31 +97,25 @@ class Calibration:
         flat = replace(flat, peak=np.maximum(flat.peak, 1))
         return cls(grid, method, None, capture, (flat,) * len(mosaics), np.empty((0, 2), int))
 
+    @property
+    def flat(self) -> Flat:
+        """The white image; of one that is in colour, its green plane."""
+        return self.flats[len(self.flats) // 2]
+
     @cached_property
     def falloff(self) -> tuple[float, ...]:
-        """The light at equal steps from a lens's centre to its rim, relative to the centre."""
-        rays = np.linspace(0, self.grid.pitch / 2, 9)[:, None] * np.exp(
-            2j * np.pi * np.arange(5) / 5
-        )
-        light = self._light(np.stack([rays.real, rays.imag], -1), 9, 9).mean(axis=(0, 1, 3))
-        return tuple(np.clip(np.round(light / light.max() * 20) / 20, 0.05, 1).tolist())
+        """The light at equal steps from a lens's centre to its rim, relative to the centre.
 
-    def weights(self, offsets: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-        """Return each view's light relative to the brightest, on a coarse map of the sensor.
-
-        `offsets` is ``(views, 2)`` and the result ``(*shape, views)``. Views that lie beyond the
-        rim of a lens are extrapolated, and weigh nothing.
+        It is rounded to twentieths, so that like calibrations share their kriging matrices.
         """
-        rim, radii = self.grid.pitch / 2, np.linalg.norm(offsets, axis=1)
-        held = offsets / np.maximum(radii / rim, 1)[:, None]
-        light = self._light(held, 2 * shape[0], 2 * shape[1]).clip(1e-6)
-        light = light.reshape(shape[0], 2, shape[1], 2, -1).mean(axis=(1, 3))
-        return light / light.max(axis=2, keepdims=True) * np.clip(rim - radii + 0.25, 0, 1)
-
-    def _light(self, offsets: np.ndarray, rows: int, cols: int) -> np.ndarray:
-        centers = self.grid.spread(rows, cols, self.grid.pitch / 2 + 1)
-        points = np.expand_dims(centers, tuple(range(2, offsets.ndim + 1))) + offsets
-        return self.flats[len(self.flats) // 2].at(points)
+        rim = self.grid.pitch / 2
+        angles = np.linspace(0, 2 * np.pi, 5, endpoint=False)
+        spokes = np.linspace(0, rim, 9)[:, None, None] * np.column_stack(
+            [np.cos(angles), np.sin(angles)]
+        )
+        centers = self.grid.spread(9, 9, rim + 1).reshape(-1, 1, 1, 2)
+        light = self.flat.at(centers + spokes).mean(axis=(0, 2))
+        return tuple(np.clip(np.round(20 * light / light.max()) / 20, 0.05, 1).tolist())
 
 
 def mismatch(white: Capture, picture: Capture) -> str | None:

@@ -17,7 +17,7 @@ _TILT_PENALTY = 0.07  # Where a tilt and a shift look alike, as under Gaussian s
 
 def recenter(image: np.ndarray, grid: LensletGrid) -> LensletGrid | None:
     """Return the grid that best fits lenses all over the image; None if they are no lenses."""
-    centers, x, y, own = grid.sample(_SAMPLED_PIXELS)
+    centers, x, y, own = grid.patches(_SAMPLED_PIXELS)
     values = np.nan_to_num(image[y, x].reshape(*x.shape, -1).mean(axis=-1, dtype=np.float32))
     values -= np.quantile(values[::4], 0.002)
     colors = (2 * (y & 1) + (x & 1))[:, None] == np.arange(4)[:, None]

@@ -1,45 +1,38 @@
 """Decode a raw frame to a light field."""
 
-import logging
 import math
-from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
-from ..color import from_srgb, to_grey
 from ..errors import InputError
 from ..field import LightField, Optics
 from ..files import PathLike
 from ..lytro import Capture, RawImage
-from .calibration import Calibration, mismatch, planes
-from .discovery import Choice, WhiteImages
-from .grid import LensletGrid, ViewLayout
+from .calibration import Calibration
+from .discovery import Choice
 from .kriging import Aperture
-from .levels import Exposure, cell
-from .slicing import Slicer, Turn
+from .layout import ViewLayout
+from .samples import SensorSamples, sensor_samples
+from .slicing import Slicer
+from .weights import view_weights
 
-_WEIGHT_MAP = (7, 9)
-_UNIFORM_WEIGHTS = 0.05  # Standard deviation over the sensor below which one a view will do.
-_THUMBNAIL_TOLERANCE, _THUMBNAIL_REACH = 1 / 3, 3  # Stops.
 _DISTANCE_UNCERTAINTY = 0.2
+_RIM_CLEARANCE = 0.7  # View steps between the outermost default view and the rim of a lens.
+_UINT16_MAX = 65535
 
-# For each EXIF orientation: whether to transpose, then the steps along rows and columns.
-_ORIENTATIONS = {
-    1: (False, 1, 1),
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
-}
 
-_plans: WeakKeyDictionary[Calibration, dict[tuple, tuple[Slicer, np.ndarray]]] = WeakKeyDictionary()
+class _Plan(NamedTuple):
+    """What decoding needs that is the same for every picture of one calibration."""
+
+    slicer: Slicer
+    weights: np.ndarray
+
+
+_plans: WeakKeyDictionary[Calibration, tuple[tuple, _Plan]] = WeakKeyDictionary()
 
 
 def decode(
@@ -68,25 +61,30 @@ def decode(
     ------
     InputError
         If the given calibration is another camera's, or the frame shows no lenses.
-    """
-    calibration, note = _calibration(raw, calibration)
-    capture, grid = raw.capture, calibration.grid
-    turn = _turn(capture.orientation, grid)
-    slicer, weights = _plan(calibration, capture, _view_count(grid, views))
-    channels = [slicer.views(e.light, _color(capture), turn) for e in _exposures(raw, calibration)]
-    samples = channels[0] if len(channels) == 1 else np.concatenate(channels, axis=-1)
-    side = math.isqrt(len(samples))
-    _match_thumbnail(samples, samples[side // 2 * (side + 1)], raw)
 
-    record = {"method": calibration.method, "source": calibration.source, "grid": _facts(grid)}
-    metadata = {"calibration": record | ({"note": note} if note else {}), "camera": capture.facts()}
-    if optics := _optics(capture, grid):
-        metadata["optics"] = asdict(optics)
-    if weights.shape[1:] != (1, 1):
-        weights = _enlarged(weights, samples.shape[1:3])
-    shape = (side, side, *samples.shape[1:])
-    weights = np.broadcast_to(weights.reshape(side, side, *weights.shape[1:]), shape[:4])
-    return LightField(samples.reshape(shape), weights, metadata)
+    Notes
+    -----
+    The steps are those of Dansereau, Pizarro and Williams (CVPR 2013), except that each
+    lens is demosaiced from its own pixels alone, so that no view takes light from the next lens.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> camera = lf.decoding.SimulatedCamera("f01", (8, 10))
+    >>> raw = camera.expose(lf.LightField(np.full((1, 1, 8, 10), 0.5)))
+    >>> decode(raw, camera.calibration, views=3)
+    <LightField: 3 x 3 views of 8 x 10 x 3>
+    """
+    samples = sensor_samples(raw, calibration)
+    side = _view_count(samples.layout, views)
+    slicer, weights = _plan(samples, side)
+    if raw.capture.bayer or len(samples.exposures) == 1:
+        pixels = slicer.views(samples.light, samples.color_matrix)
+    else:  # A lenslet image in colour: three grey frames.
+        gain = samples.color_matrix[:1, :1]
+        pixels = np.concatenate([slicer.views(e.light, gain) for e in samples.exposures], axis=-1)
+    return LightField(pixels.reshape(side, side, *pixels.shape[1:]), weights, _metadata(samples))
 
 
 def lenslet_image(
@@ -96,152 +94,81 @@ def lenslet_image(
 
     The result is float32 ``(rows, cols, channels)``, as the sensor lies. See `decode` for the
     parameters.
+
+    Examples
+    --------
+    >>> import lightfield as lf
+    >>> camera = lf.decoding.SimulatedCamera("f01", (8, 10))
+    >>> lenslet_image(camera.white, camera.calibration).shape
+    (72, 88, 3)
     """
-    exposures = _exposures(raw, _calibration(raw, calibration)[0])
-    light = np.dstack([exposure.light(0, raw.capture.height) for exposure in exposures])
-    light, color = np.nan_to_num(light, copy=False), _color(raw.capture)
-    if raw.capture.bayer is None:
-        return np.maximum(light * np.float32(color.item()), 0)
+    samples, bayer = sensor_samples(raw, calibration), raw.capture.bayer
+    light = np.dstack([exposure.light(0, raw.capture.height) for exposure in samples.exposures])
+    light, color = np.nan_to_num(light, copy=False), samples.color_matrix
+    if bayer is None:
+        return np.maximum(light * np.float32(color[0, 0]), 0)
     # OpenCV demosaics integers only.
-    counts = cv2.multiply(light, 65535.0, dtype=cv2.CV_16U)  # type: ignore[call-overload]
-    image = cv2.cvtColor(counts, getattr(cv2, f"COLOR_Bayer{raw.capture.bayer}2RGB_EA"))
-    linear = image.astype(np.float32)
-    return np.maximum(cv2.transform(linear, color / 65535, linear), 0, out=linear)
+    counts = cv2.multiply(light, float(_UINT16_MAX), dtype=cv2.CV_16U)  # type: ignore[call-overload]
+    image = cv2.cvtColor(counts, getattr(cv2, f"COLOR_Bayer{bayer}2RGB_EA")).astype(np.float32)
+    cv2.transform(image, color / _UINT16_MAX, dst=image)
+    return np.maximum(image, 0, out=image)
 
 
-def _calibration(
-    raw: RawImage, given: Calibration | Choice | PathLike | None
-) -> tuple[Calibration, str | None]:
-    """Return the calibration to use, and anything that the user should know about it."""
-    if not isinstance(given, Calibration | Choice):
-        search = WhiteImages.near(raw.path) if given is None else WhiteImages.at(given)
-        choice = given = search.choose(raw)
-        if choice.note:
-            logging.getLogger(__name__).warning("%s: %s", raw.path or "picture", choice.note)
-    given, note = (given.load(raw), given.note) if isinstance(given, Choice) else (given, None)
-    if cause := mismatch(given.capture, raw.capture):
-        raise InputError(f"{cause}.", raw.path)
-    if len(given.flats) not in (1, len(planes(raw))):
-        raise InputError("the white image is in colour, but the picture is not.", raw.path)
-    return given, note
-
-
-def _exposures(raw: RawImage, calibration: Calibration) -> Iterator[Exposure]:
-    capture, mosaics = raw.capture, planes(raw)
-    flats = calibration.flats * (len(mosaics) // len(calibration.flats))
-    gains = np.array([cell(capture.bayer, capture.gains or (1.0,) * 4)] * len(flats), float)
-    if calibration.keeps_color or capture.gains is None:
-        gains /= [flat.peak for flat in flats]
-    hot_pixels = np.concatenate([raw.hot_pixels, calibration.hot_pixels])
-    for mosaic, flat, gain in zip(mosaics, flats, gains / gains.min(), strict=True):
-        yield Exposure(mosaic, capture, flat, gain, hot_pixels)
-
-
-def _color(capture: Capture) -> np.ndarray:
-    """Return the matrix from balanced light to linear sRGB, with the exposure bias in it."""
-    matrix = np.reshape(capture.color_matrix, (3, 3)) if capture.bayer else np.eye(1)
-    return matrix * _gain(capture)
-
-
-def _gain(capture: Capture) -> float:
-    # The F01's bias is stated one stop lower. Any gain below 1 would turn highlights grey.
-    stops = capture.exposure_bias + capture.is_f01 if capture.exposure_bias else 0
-    return 2.0 ** min(max(stops, 0), 4)
-
-
-def _match_thumbnail(samples: np.ndarray, center: np.ndarray, raw: RawImage) -> None:
-    """Scale the samples to the thumbnail's mid-tones, if they are clearly off."""
-    jpeg = np.frombuffer(raw.thumbnail or b"\0", np.uint8)
-    preview = cv2.imdecode(jpeg, cv2.IMREAD_REDUCED_GRAYSCALE_2)
-    if preview is None:
-        return
-    if (preview.shape[0] > preview.shape[1]) != (center.shape[0] > center.shape[1]):
-        preview = _oriented(preview, raw.capture.orientation)
-    theirs, ours = (
-        cv2.resize(image, (16, 16), interpolation=cv2.INTER_AREA).ravel()
-        for image in (from_srgb(preview), to_grey(center))
-    )
-    usable = (theirs > 0.03) & (theirs < 0.6) & (ours > 0)
-    if usable.sum() < 16 or min(theirs.std(), ours.std()) < 1e-3:
-        return
-    stops = float(np.median(np.log2(theirs[usable] / ours[usable])))
-    if (
-        _THUMBNAIL_TOLERANCE < abs(stops) < _THUMBNAIL_REACH
-        and np.corrcoef(theirs, ours)[0, 1] > 0.8
-    ):
-        samples *= np.float32(max(2**stops, 1 / _gain(raw.capture)))
-
-
-def _view_step(grid: LensletGrid) -> int:
-    """Return the pixels between views: 1, unless the lenses are far larger than Lytro's."""
-    return math.ceil(grid.pitch / 18)
-
-
-def _view_count(grid: LensletGrid, views: int | None) -> int:
-    across = grid.pitch / _view_step(grid)
+def _view_count(layout: ViewLayout, views: int | None) -> int:
+    """Return the views a side: by default the largest odd number that stays clear of the rim."""
+    diameter = layout.grid.pitch / layout.view_step
     if views is None:
-        return 2 * int(across / 2 - 0.7) + 1
-    most = math.ceil(across + 0.2)
+        return 2 * int(diameter / 2 - _RIM_CLEARANCE) + 1
+    most = math.ceil(diameter + 0.2)  # Both builds of the F01, 9.93 and 10.0, allow 11.
     if not 1 <= views <= most:
         raise InputError(f"views is {views}; these lenses allow 1 to {most} a side.")
     return views
 
 
-def _oriented(array: np.ndarray, orientation: int) -> np.ndarray:
-    transpose, down, right = _ORIENTATIONS[orientation]
-    return (array.swapaxes(0, 1) if transpose else array)[::down, ::right]
-
-
-def _turn(orientation: int, grid: LensletGrid) -> Turn:
-    """Return what sets an array upright whose rows follow the rows of lenses."""
-    sideways = abs(grid.rotation) > math.pi / 4
-    return lambda array: _oriented(_oriented(array, 6 if sideways else 1), orientation)
-
-
-def _plan(calibration: Calibration, capture: Capture, side: int) -> tuple[Slicer, np.ndarray]:
-    """Return the slicer and the coarse weights ``(view, row, col)``, kept with the calibration."""
-    plans, key = _plans.setdefault(calibration, {}), (capture.bayer, capture.orientation, side)
-    if key not in plans:
-        grid, step = calibration.grid, _view_step(calibration.grid)
-        along = (np.arange(side) - (side - 1) / 2) * step
-        square = np.round((along + 1j * along[:, None]) * np.exp(1j * round(grid.rotation, 2)), 3)
-        offsets = _turn(capture.orientation, grid)(square).reshape(-1, 1).copy().view(float)
+def _plan(samples: SensorSamples, side: int) -> _Plan:
+    """Return the plan for so many views a side. Each calibration keeps its latest."""
+    calibration, layout, bayer = samples.calibration, samples.layout, samples.raw.capture.bayer
+    wanted = (bayer, layout.orientation, side)
+    planned, plan = _plans.get(calibration, (None, None))
+    if plan is None or planned != wanted:
+        offsets = layout.view_offsets(side)
         aperture = Aperture(
-            round(grid.pitch, 1),
-            capture.bayer,
-            calibration.falloff,
-            tuple(map(tuple, offsets)),
-            step,
+            pitch=round(layout.grid.pitch, 1),
+            bayer=bayer,
+            falloff=calibration.falloff,
+            offsets=tuple(map(tuple, offsets)),
+            view_step=layout.view_step,
         )
-        weights = _oriented(calibration.weights(offsets, _WEIGHT_MAP), capture.orientation)
-        if weights.std(axis=(0, 1)).max() < _UNIFORM_WEIGHTS:
-            weights = weights.mean(axis=(0, 1), keepdims=True)
-        maps = np.moveaxis(weights, 2, 0).astype(np.float32, order="C")
-        plans[key] = Slicer.plan(ViewLayout(grid), aperture), maps
-    return plans[key]
+        plan = _Plan(Slicer.plan(layout, aperture), view_weights(calibration.flat, layout, side))
+        _plans[calibration] = wanted, plan
+    return plan
 
 
-def _enlarged(maps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    out = np.empty((len(maps), *shape), np.float32)
-    for coarse, fine in zip(maps, out, strict=True):
-        cv2.resize(coarse, shape[::-1], fine)
-    return out
+def _metadata(samples: SensorSamples) -> dict[str, Any]:
+    calibration, capture = samples.calibration, samples.raw.capture
+    record = {
+        "method": calibration.method,
+        "source": calibration.source,
+        "grid": calibration.grid.facts(),
+    }
+    if samples.note:
+        record["note"] = samples.note
+    metadata = {"calibration": record, "camera": capture.facts()}
+    if optics := _optics(capture, samples.layout):
+        metadata["optics"] = asdict(optics)
+    return metadata
 
 
-def _facts(grid: LensletGrid) -> dict[str, Any]:
-    lattice = {key: list(value) for key, value in asdict(grid).items()}
-    return {"pitch": grid.pitch, "rotation": grid.rotation, **lattice}
-
-
-def _optics(capture: Capture, grid: LensletGrid) -> Optics | None:
+def _optics(capture: Capture, layout: ViewLayout) -> Optics | None:
     """Derive the geometry from Lytro's lambda, taken to be in microlens-to-sensor distances."""
     focal_length, pixel, gap = capture.focal_length, capture.pixel_pitch, capture.lens_distance
     if not (focal_length and pixel and gap) or capture.infinity_lambda is None:
         return None
+    view_pixel = layout.grid.row_spacing  # In sensor pixels.
     return Optics(
         focal_length,
-        pixel_size=grid.row_spacing * pixel,
-        baseline=focal_length * pixel / gap * _view_step(grid),
-        infinity_disparity=-capture.infinity_lambda / grid.row_spacing * _view_step(grid),
+        pixel_size=view_pixel * pixel,
+        baseline=focal_length * pixel / gap * layout.view_step,
+        infinity_disparity=-capture.infinity_lambda / view_pixel * layout.view_step,
         uncertainty=_DISTANCE_UNCERTAINTY,
     )

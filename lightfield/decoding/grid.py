@@ -1,55 +1,91 @@
-"""Where the microlenses lie on the sensor, and where the pixels of a view lie among them.
+"""Where the images of the microlenses lie on the sensor.
 
 Points are ``(x, y)`` in sensor pixels, with pixel centres on whole numbers.
 """
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 
-_AROUND = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1)])
+_NEIGHBOURHOOD = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1)])
+
+
+class LensPatches(NamedTuple):
+    """The pixels around some lenses. `x`, `y` and `own` have the shape (lenses, pixels)."""
+
+    centers: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    own: np.ndarray
+    """Whether a pixel is nearer to this lens than to any other."""
 
 
 @dataclass(frozen=True)
 class LensletGrid:
-    """A hexagonal or square lattice: lens ``(i, j)`` is at ``origin + i * step + j * row_step``.
+    """A hexagonal or square lattice of lenses, and the shift of each lens's image from it.
+
+    Lens ``(i, j)`` has the lattice point ``origin + i * step + j * row_step``. Its image is centred
+    there only if the main lens's exit pupil looks the same from all over the sensor. In an Illum's
+    corners the image lies up to two pixels away, which `distortion` describes.
 
     Attributes
     ----------
     origin : (x, y)
-        The centre of any one lens.
+        The lattice point of any one lens.
     step : (x, y)
         To the next lens in a row.
     row_step : (x, y)
         To a lens in the next row: `step` turned by 60 degrees, or by 90 on a square lattice.
     shape : (rows, cols)
         The size of the sensor.
+    distortion : tuple of float
+        The flattened coefficients ``c[m, n, axis]`` of the shift ``sum(c[m, n] * x**m * y**n)``
+        in pixels, where x and y are `field_positions`. Empty for a plain lattice.
+
+    Examples
+    --------
+    >>> grid = LensletGrid.hexagonal((40, 60), pitch=10, rotation=0, offset=(0, 0))
+    >>> round(grid.row_spacing, 2), len(grid.centers())
+    (8.66, 27)
     """
 
     origin: tuple[float, float]
     step: tuple[float, float]
     row_step: tuple[float, float]
     shape: tuple[int, int]
+    distortion: tuple[float, ...] = ()
 
     @classmethod
     def hexagonal(
         cls, shape: tuple[int, int], pitch: float, rotation: float, offset: tuple[float, float]
     ) -> "LensletGrid":
         """Return a regular grid with one lens at `offset` from the middle of the sensor."""
-        x, y = (shape[1] - 1) / 2 + offset[0], (shape[0] - 1) / 2 + offset[1]
+        origin = (shape[1] - 1) / 2 + offset[0], (shape[0] - 1) / 2 + offset[1]
         step, row_step = (
             (pitch * math.cos(angle), pitch * math.sin(angle))
             for angle in (rotation, rotation + math.pi / 3)
         )
-        return cls((x, y), step, row_step, shape)
+        return cls(origin, step, row_step, shape)
 
     @classmethod
     def from_rows(cls, rows: np.ndarray, shape: tuple[int, ...]) -> "LensletGrid":
         """Return the grid whose `step`, `row_step` and `origin` are the rows of a matrix."""
         step, row_step, origin = map(tuple, rows.tolist())
         return cls(origin, step, row_step, (shape[0], shape[1]))
+
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any]) -> "LensletGrid":
+        """Return the grid that `facts` described."""
+        names = ("origin", "step", "row_step", "shape", "distortion")
+        return cls(*(tuple(facts[name]) for name in names))
+
+    def facts(self) -> dict[str, Any]:
+        """Return the grid as plain JSON values."""
+        attributes = {name: list(value) for name, value in vars(self).items()}
+        return {"pitch": self.pitch, "rotation": self.rotation, **attributes}
 
     @property
     def pitch(self) -> float:
@@ -64,12 +100,14 @@ class LensletGrid:
     @property
     def row_spacing(self) -> float:
         """The distance between rows, in pixels. It is also the size of a view's pixels."""
-        return float(np.linalg.det(self.basis)) / self.pitch
+        cell_area = float(np.linalg.det(self.basis))
+        return cell_area / self.pitch
 
     @property
     def stagger(self) -> float:
         """How far each row is displaced from the last, in pitches: 0.5, or 0 if square."""
-        return round(2 * float(np.dot(self.step, self.row_step)) / self.pitch**2) / 2
+        along_row = float(np.dot(self.step, self.row_step)) / self.pitch**2
+        return round(2 * along_row) / 2
 
     @property
     def basis(self) -> np.ndarray:
@@ -81,20 +119,33 @@ class LensletGrid:
         """The middle of the sensor."""
         return (np.array(self.shape[::-1]) - 1) / 2
 
-    def centers(self) -> np.ndarray:
-        """Return the ``(x, y)`` of every lens centre on the sensor, row by row: shape (n, 2)."""
-        corners = self.indices(self.middle * [[0, 0], [2, 0], [0, 2], [2, 2]])
-        (left, top), (right, bottom) = corners.min(axis=0) // 1, corners.max(axis=0) + 1
-        points = self.points(np.mgrid[top:bottom, left:right][::-1].reshape(2, -1).T)
-        return points[self.covers(points, 0)]
+    @property
+    def distortion_coefficients(self) -> np.ndarray:
+        """`distortion` with the axes (power of x, power of y, direction of the shift)."""
+        values = self.distortion or (0.0, 0.0)
+        powers = math.isqrt(len(values) // 2)
+        return np.reshape(values, (powers, powers, 2))
 
-    def points(self, indices: np.ndarray) -> np.ndarray:
-        """Return the points at lattice coordinates ``(..., 2)``."""
-        return indices @ self.basis + self.origin
+    def centers(self) -> np.ndarray:
+        """Return the centre ``(x, y)`` of every lens image on the sensor, row by row: (n, 2)."""
+        corners = self.indices(2 * self.middle * [[0, 0], [1, 0], [0, 1], [1, 1]])
+        first, last = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+        i, j = np.meshgrid(np.arange(first[0], last[0] + 1), np.arange(first[1], last[1] + 1))
+        centers = self.centers_of(np.column_stack([i.ravel(), j.ravel()]))
+        return centers[self.covers(centers, 0)]
+
+    def centers_of(self, indices: np.ndarray) -> np.ndarray:
+        """Return the centres of the images of the lenses ``(..., 2)``."""
+        points = indices @ self.basis + self.origin
+        return points + self._shifts(points) if self.distortion else points
 
     def indices(self, points: np.ndarray) -> np.ndarray:
-        """Return the lattice coordinates of points ``(..., 2)``."""
+        """Return the lattice coordinates of points ``(..., 2)``, without the distortion."""
         return (points - self.origin) @ np.linalg.inv(self.basis)
+
+    def field_positions(self, points: np.ndarray) -> np.ndarray:
+        """Return points measured from the middle of the sensor, in half diagonals."""
+        return (points - self.middle) / np.hypot(*self.middle)
 
     def covers(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Tell which points are on the sensor, at least `margin` from its outermost pixels."""
@@ -103,10 +154,10 @@ class LensletGrid:
 
     def nearest(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Return the nearest lens centre to each point, among those that `covers` accepts."""
-        held = np.clip(points, margin, 2 * self.middle - margin)
-        options = self.points(np.rint(self.indices(held))[..., None, :] + _AROUND)
-        distance = np.linalg.norm(options - points[..., None, :], axis=-1)
-        best = np.where(self.covers(options, margin), distance, np.inf).argmin(axis=-1)
+        on_sensor = np.clip(points, margin, 2 * self.middle - margin)
+        options = self.centers_of(np.rint(self.indices(on_sensor))[..., None, :] + _NEIGHBOURHOOD)
+        distances = np.linalg.norm(options - points[..., None, :], axis=-1)
+        best = np.where(self.covers(options, margin), distances, np.inf).argmin(axis=-1)
         return np.take_along_axis(options, best[..., None, None], axis=-2)[..., 0, :]
 
     def spread(self, rows: int, cols: int, margin: float) -> np.ndarray:
@@ -114,73 +165,33 @@ class LensletGrid:
         x, y = np.meshgrid((np.arange(cols) + 0.5) / cols, (np.arange(rows) + 0.5) / rows)
         return self.nearest(np.stack([x, y], axis=-1) * 2 * self.middle, margin)
 
-    def sample(self, pixels: int) -> tuple[np.ndarray, ...]:
-        """Return lenses from all over the sensor that have about so many pixels in all.
-
-        The result is their centres ``(n, 2)``; the x and the y ``(n, k)`` of the pixels around
-        each; and which of those pixels are nearer to it than to any other lens.
-        """
-        reach = (0.58 if self.stagger else 0.71) * self.pitch + 0.7
+    def patches(self, pixels: int) -> LensPatches:
+        """Return lenses from all over the sensor that have about so many pixels in all."""
+        farthest_corner = self.pitch / math.sqrt(3 if self.stagger else 2)
+        reach = farthest_corner + math.sqrt(0.5)  # Centres are rounded to whole pixels below.
         side = int(math.sqrt(pixels) / self.pitch)
         centers = np.unique(self.spread(side, side, reach + 1).reshape(-1, 2), axis=0)
-        around = np.indices((2 * int(reach) + 1,) * 2).reshape(2, -1) - int(reach)
-        around = around[:, None, np.hypot(*around) < reach]
-        x, y = np.rint(centers).astype(int).T[..., None] + around
+
+        dx, dy = np.mgrid[-int(reach) : int(reach) + 1, -int(reach) : int(reach) + 1]
+        in_disc = np.hypot(dx, dy) < reach
+        center_x, center_y = centers[:, :1], centers[:, 1:]
+        x, y = (
+            np.rint(center_x).astype(int) + dx[in_disc],
+            np.rint(center_y).astype(int) + dy[in_disc],
+        )
+
         own = np.ones(x.shape, bool)
-        for step in (*self.basis, self.basis[1] - self.basis[0]):
-            along = (x - centers[:, :1]) * step[0] + (y - centers[:, 1:]) * step[1]
+        for step in (*self.basis, self.basis[1] - self.basis[0]):  # Towards each neighbour.
+            along = (x - center_x) * step[0] + (y - center_y) * step[1]
             own &= np.abs(along) <= step @ step / 2
-        return centers, x, y, own
+        return LensPatches(centers, x, y, own)
 
-
-@dataclass(frozen=True)
-class ViewLayout:
-    """The square pixels of a view: one row of them on each row of lenses, centred on the sensor.
-
-    Lenses are tabulated with `HALO` more on either side than the pixels span, and one more row
-    above and below.
-    """
-
-    HALO = 4
-
-    grid: LensletGrid
-
-    @cached_property
-    def shape(self) -> tuple[int, int]:
-        """Rows and columns of a view."""
-        sideways = abs(self.grid.rotation) > math.pi / 4
-        height, width = self.grid.shape[::-1] if sideways else self.grid.shape
-        return round(height / self.grid.row_spacing), round(width / self._spacing / self.grid.pitch)
-
-    @property
-    def _spacing(self) -> float:
-        return self.grid.row_spacing / self.grid.pitch if self.grid.stagger else 1.0
-
-    @cached_property
-    def columns(self) -> np.ndarray:
-        """Each column's place along the rows, in pitches from the first lens of the table."""
-        return self._corner[0] % 1 + self.HALO + np.arange(self.shape[1]) * self._spacing
-
-    @cached_property
-    def staggers(self) -> np.ndarray:
-        """How far each row of the table is displaced, in pitches."""
-        return self._table_rows * self.grid.stagger % 1
-
-    @cached_property
-    def lenses(self) -> np.ndarray:
-        """The table of lens centres, of shape (rows + 2, lenses, 2). Some are off the sensor."""
-        along = np.arange(int(self.columns[-1]) + self.HALO + 1) + self._corner[0] // 1 - self.HALO
-        j = self._table_rows[:, None]
-        i = along + self.staggers[:, None] - j * self.grid.stagger
-        return self.grid.points(np.stack(np.broadcast_arrays(i, j), axis=-1))
-
-    @property
-    def _table_rows(self) -> np.ndarray:
-        return self._corner[1] + np.arange(-1, self.shape[0] + 1)
-
-    @cached_property
-    def _corner(self) -> tuple[float, int]:
-        """The first pixel's place along the rows in pitches from the origin, and its row."""
-        i, j = self.grid.indices(self.grid.middle)
-        along = i + j * self.grid.stagger - (self.shape[1] - 1) / 2 * self._spacing
-        return along if self.grid.stagger else round(along), round(j - (self.shape[0] - 1) / 2)
+    def _shifts(self, points: np.ndarray) -> np.ndarray:
+        """Evaluate the distortion at lattice points. Off the sensor it stays as at the edge."""
+        coefficients = self.distortion_coefficients
+        field = self.field_positions(np.clip(points, 0, 2 * self.middle)).reshape(-1, 2)
+        powers_x, powers_y = (polyvander(axis, len(coefficients) - 1).T for axis in field.T)
+        shifts = [
+            (along.T @ powers_x * powers_y).sum(axis=0) for along in coefficients.transpose(2, 0, 1)
+        ]
+        return np.stack(shifts, axis=-1).reshape(points.shape)

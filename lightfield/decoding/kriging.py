@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .grid import ViewLayout
+from .layout import ViewLayout
 from .levels import cell_colors
 
 # Covariance of the light under one lens, as (variance, length in view steps) of Gaussian terms.
@@ -67,7 +67,7 @@ class Aperture:
     @property
     def radius(self) -> float:
         """How far from its centre the pixels of a lens are used."""
-        return self.pitch / 2 - _RIM
+        return usable_radius(self.pitch)
 
     @property
     def phases(self) -> int:
@@ -83,6 +83,11 @@ class Aperture:
     def channels(self) -> int:
         """Of the views."""
         return 3 if self.bayer else 1
+
+
+def usable_radius(pitch: float) -> float:
+    """Return how far from its centre the pixels of a lens are used."""
+    return pitch / 2 - _RIM
 
 
 def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """From counts to even, balanced light: black level, white image, faulty pixels and highlights."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -71,6 +72,15 @@ class Flat:
             )
         return total
 
+    def rows(self, top: int, bottom: int) -> np.ndarray:
+        """Return some rows as float32 light, relative to the peak."""
+        light = self.mosaic[top:bottom].astype(np.float32)
+        for row, col in np.ndindex(2, 2):
+            pixels = light[(row - top) % 2 :: 2, col::2]
+            pixels -= np.float32(self.black[row, col])
+            pixels /= np.float32(self.peak[row, col])
+        return light
+
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
@@ -91,12 +101,12 @@ class Exposure:
         """
         first, last = max(top - 4, 0) & ~1, min(bottom + 4, len(self.mosaic))
         counts, capture = self.mosaic[first:last], self.capture
-        black, white = (cell(capture.bayer, levels) for levels in (capture.black, capture.white))
-        scale = self.gains * self.flat.peak / (white - black)
-        cells = np.array([black, white, scale, self.flat.black, self.flat.peak / _MAX_GAIN], "f4")
         light = np.empty(counts.shape, np.float32)
         _divide(
-            counts, self.flat.mosaic[first:last], np.tile(cells, len(counts[0]) // 2 + 1), light
+            counts,
+            self.flat.mosaic[first:last],
+            np.tile(self._levels, len(counts[0]) // 2 + 1),
+            light,
         )
 
         listed = self.hot_pixels - (0, first)
@@ -104,6 +114,22 @@ class Exposure:
         x, y = np.concatenate([listed, find_hot_pixels(counts, capture)]).T
         light[y, x] = np.median(_around(light, x, y, 2), axis=1)
         return light[top - first : bottom - first]
+
+    def cells_at(self, points: np.ndarray) -> np.ndarray:
+        """Return the light ``(..., 2, 2)`` in the colour cell at each point, hot pixels and all."""
+        left, top = np.moveaxis(points // 2 * 2, -1, 0).astype(int)[..., None, None]
+        pixels = top + np.array([[0], [1]]), left + np.array([0, 1])
+        black, _, scale, flat_black, floor = self._levels
+        illumination = np.maximum(self.flat.mosaic[pixels] - flat_black, floor)
+        return np.clip((self.mosaic[pixels] - black) * scale / illumination, 0, 1)
+
+    @cached_property
+    def _levels(self) -> np.ndarray:
+        """For each pixel of a cell: black, white, scale, and the white image's black and floor."""
+        capture, flat = self.capture, self.flat
+        black, white = cell(capture.bayer, capture.black), cell(capture.bayer, capture.white)
+        scale = self.gains * flat.peak / (white - black)
+        return np.array([black, white, scale, flat.black, flat.peak / _MAX_GAIN], np.float32)
 
 
 @inner_kernel

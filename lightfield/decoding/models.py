@@ -1,131 +1,60 @@
-"""The constants of Lytro's two cameras, and the metadata that they write."""
+"""Typical values of Lytro's two cameras."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from ..lytro.metadata import CHANNELS
-from .grid import LensletGrid
-
-_PIXEL_PITCH = 1.4e-6
+PIXEL_PITCH = 1.4e-6
+"""Of both sensors, in metres."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """Typical values of one camera. Colours are red, green and blue."""
+    """One camera. Lengths are in metres; colours are red, green and blue."""
 
     sensor: tuple[int, int]
+    """Rows and columns."""
     pitch: float
+    """Between microlenses, in pixels."""
     lens_distance: float
+    """From the microlenses to the sensor."""
     focal_length: float
     bits: int
     black: int
     upper_left: str
+    """Lytro's name for the colour of the first pixel."""
     exposure_bias: float
     gains: tuple[float, float, float]
+    """The white balance."""
     responses: tuple[float, float, float]
+    """To the factory's white light."""
     color_matrix: tuple[float, ...]
+    """From balanced colours to linear sRGB, row by row."""
 
 
 MODELS = {
     "illum": Model(
-        (5368, 7728),
-        20 / 1.4,
-        37e-6,
-        0.03,
-        10,
-        64,
-        "gr",
-        0.0,
-        (1.4, 1.0, 1.3),
-        (0.77, 1.0, 0.73),
-        (2.19, -1.02, -0.17, -0.41, 1.76, -0.35, -0.18, -0.71, 1.89),
+        sensor=(5368, 7728),
+        pitch=20 / 1.4,
+        lens_distance=37e-6,
+        focal_length=0.03,
+        bits=10,
+        black=64,
+        upper_left="gr",
+        exposure_bias=0.0,
+        gains=(1.4, 1.0, 1.3),
+        responses=(0.77, 1.0, 0.73),
+        color_matrix=(2.19, -1.02, -0.17, -0.41, 1.76, -0.35, -0.18, -0.71, 1.89),
     ),
     "f01": Model(
-        (3280, 3280),
-        13.9 / 1.4,
-        25e-6,
-        0.00645,
-        12,
-        168,
-        "b",
-        -1.0,
-        (1.07, 1.0, 1.22),
-        (1.0, 1.0, 1.0),
-        (3.11, -1.94, -0.17, -0.36, 1.64, -0.28, 0.08, -1.16, 2.08),
+        sensor=(3280, 3280),
+        pitch=13.9 / 1.4,
+        lens_distance=25e-6,
+        focal_length=0.00645,
+        bits=12,
+        black=168,
+        upper_left="b",
+        exposure_bias=-1.0,
+        gains=(1.07, 1.0, 1.22),
+        responses=(1.0, 1.0, 1.0),
+        color_matrix=(3.11, -1.94, -0.17, -0.36, 1.64, -0.28, 0.08, -1.16, 2.08),
     ),
 }
-
-
-def documents(
-    name: str,
-    grid: LensletGrid,
-    role: str,
-    unit: int,
-    focal_length: float | None,
-    infinity_disparity: float,
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the public and private metadata of a simulated frame, in its camera's layout."""
-    model, is_white = MODELS[name], role == "white"
-    first_layout = name == "f01" or is_white
-    details = {
-        "pixelFormat": {
-            "rightShift": 0,
-            "black": _per_channel((model.black,) * 3),
-            "white": _per_channel((2**model.bits - 1,) * 3),
-        },
-        "pixelPacking": {
-            "bitsPerPixel": model.bits,
-            "endianness": "big" if name == "f01" else "little",
-        },
-        "mosaic": {"tile": "r,gr:gb,b", "upperLeftPixel": model.upper_left},
-    }
-    image = {
-        "width": grid.shape[1],
-        "height": grid.shape[0],
-        "orientation": 1,
-        "modulationExposureBias": 0.0 if is_white else model.exposure_bias,
-        "limitExposureBias": 0.0,
-        "color": {
-            "whiteBalanceGain": _per_channel((1.0,) * 3 if is_white else model.gains),
-            "ccmRgbToSrgbArray" if first_layout else "ccm": list(model.color_matrix),
-        },
-    }
-    image |= {"rawDetails": details} if first_layout else details | {"iso": 100}
-    if first_layout:
-        image["color"]["gamma"] = 0.41666  # type: ignore[index]
-    sensor: dict[str, Any] = {"pixelPitch": _PIXEL_PITCH} | ({"iso": 100} if first_layout else {})
-    if name == "illum":
-        sensor["normalizedResponses"] = [_per_channel(model.responses) | {"cct": 5100}]
-    x, y = (np.subtract(grid.origin, grid.middle) * _PIXEL_PITCH).tolist()
-    devices = {
-        "sensor": sensor,
-        "shutter": {"frameExposureDuration": 0.01},
-        "lens": {
-            "zoomStep": 0,
-            "focusStep": 0,
-            "focalLength": focal_length or model.focal_length,
-            "fNumber": 2.0,
-            "infinityLambda": -infinity_disparity * grid.row_spacing,
-            "exitPupilOffset": {"z": 10000},
-        },
-        "mla": {
-            "tiling": "hexUniformRowMajor",
-            "lensPitch": grid.pitch * _PIXEL_PITCH,
-            "rotation": grid.rotation,
-            "scaleFactor": {"x": 1, "y": 1},
-            "sensorOffset": {"x": x, "y": y, "z": model.lens_distance},
-        },
-    }
-    model_name = "F01" if name == "f01" else "B01" if is_white else "ILLUM"
-    camera = {"make": "Lytro, Inc.", "model": model_name, "firmware": "simulated"}
-    serial = f"A{unit:09d}" if name == "f01" else f"B{unit:010d}"
-    return {"image": image, "devices": devices, "camera": camera}, {
-        "camera": {"serialNumber": serial}
-    }
-
-
-def _per_channel(colors: tuple[float, ...]) -> dict[str, float]:
-    red, green, blue = colors
-    return dict(zip(CHANNELS, (red, green, green, blue), strict=True))

@@ -14,7 +14,6 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ..compiled import in_bands, inner_kernel
-from .grid import ViewLayout
 from .kriging import (
     Aperture,
     LensMap,
@@ -27,13 +26,12 @@ from .kriging import (
     stand_ins,
     useful_priors,
 )
+from .layout import ViewLayout
 
 _BAND_BYTES = 24 << 20
 _SAMPLED_ROWS = 24  # Of lenses, from which the priors are chosen.
 _BLOCK = 64  # View pixels that are resampled together before they are dealt out to the views.
 
-Turn = Callable[[np.ndarray], np.ndarray]
-"""Flips and transposes the first two axes of an array."""
 Light = Callable[[int, int], np.ndarray]
 """Gives the rows of a float32 mosaic from one row up to another."""
 
@@ -78,9 +76,10 @@ class Slicer:
             (np.array([even[0], odd[0]], np.int32), np.array([even[1], odd[1]])),
         )
 
-    def views(self, light: Light, color: np.ndarray, turn: Turn) -> np.ndarray:
+    def views(self, light: Light, color: np.ndarray) -> np.ndarray:
         """Return ``(view, row, col, channel)``, each pixel multiplied by the matrix `color`."""
         rows, cols = self.layout.shape
+        turn = self.layout.upright
         upright = turn(np.arange(rows * cols, dtype=np.int32).reshape(rows, cols))
         out = np.empty((len(self.aperture.offsets), upright.size, len(color)), np.float32)
         landing = np.empty(upright.size, np.int32)

@@ -61,7 +61,7 @@ def _terms(dx: Any, dy: Any, x: Any, y: Any) -> tuple:
 
 def _fit(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> np.ndarray:
     """Return coefficients ``(cell pixel, ring, term)`` of a falloff that is 1 at the centre."""
-    centers, x, y, own = grid.sample(_SAMPLED_PIXELS)
+    centers, x, y, own = grid.patches(_SAMPLED_PIXELS)
     lens, x, y = np.nonzero(own)[0], x[own], y[own]
     field = ((centers - grid.middle) / np.hypot(*grid.middle))[lens].T
     dx, dy = (np.array([x, y]) - centers[lens].T) / grid.pitch

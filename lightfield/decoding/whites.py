@@ -5,7 +5,7 @@ import functools
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -22,7 +22,7 @@ from ..lytro.spans import Span
 from .calibration import Calibration
 from .grid import LensletGrid
 
-_FIT_VERSION = 1
+_FIT_VERSION = 2
 _MAX_CLIPPED = 0.05
 _MAX_TEXTURE = 0.03  # Of a white wall, as a share of its brightness.
 
@@ -56,9 +56,9 @@ class WhiteImage:
 
     @property
     def name(self) -> str:
-        """The file, and the member of it if it is an archive."""
+        """The file's name without its folder, and the member of it if it is an archive."""
         label = self.frame.pixels.label if self.frame else ""
-        return f"{self.path} ({label})" if is_archive(self.path.name) else str(self.path)
+        return f"{self.path.name} ({label})" if is_archive(self.path.name) else self.path.name
 
     def read(self) -> RawImage:
         """Read the pixels."""
@@ -77,13 +77,13 @@ def _load(white: WhiteImage, method: str, name: str) -> Calibration:
     raw = white.read()
     try:
         fit = json.loads(entry.read_bytes())
-        grid = LensletGrid(**{key: tuple(value) for key, value in fit["grid"].items()})
+        grid = LensletGrid.from_facts(fit["grid"])
         hot_pixels = np.array(fit["hot_pixels"], int).reshape(-1, 2)
     except (OSError, ValueError, LookupError, TypeError):
         if white.darks:
             raw = replace(raw, hot_pixels=np.concatenate([raw.hot_pixels, _hot_in(white.darks)]))
         calibration = Calibration.from_white(raw)
-        fit = {"grid": asdict(calibration.grid), "hot_pixels": calibration.hot_pixels.tolist()}
+        fit = {"grid": calibration.grid.facts(), "hot_pixels": calibration.hot_pixels.tolist()}
         with contextlib.suppress(OSError), atomic(entry) as draft:  # The cache may be read-only.
             draft.write_text(json.dumps(fit))
     else:

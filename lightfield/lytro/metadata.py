@@ -34,6 +34,9 @@ class Capture:
     color_matrix: tuple[float, ...] = _IDENTITY
     """From balanced camera colours to linear sRGB, row by row."""
     exposure_bias: float | None = None
+    """Lytro's ``modulationExposureBias``, in stops."""
+    limit_bias: float | None = None
+    """Lytro's ``limitExposureBias``: negative by as many stops as the frame is too dark."""
     orientation: int = 1
     make: str | None = None
     model: str | None = None
@@ -79,6 +82,7 @@ class Capture:
             gains=_per_channel(image, "color.whiteBalanceGain", 0.01, 100) if balanced else None,
             color_matrix=_color_matrix(image),
             exposure_bias=number(image, "modulationExposureBias"),
+            limit_bias=number(image, "limitExposureBias"),
             orientation=_choice({"orientation": 1} | image, "orientation", range(9)) or 1,
             make=typed(str, metadata, "camera.make"),
             model=typed(str, metadata, "camera.model"),

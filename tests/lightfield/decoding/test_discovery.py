@@ -119,7 +119,7 @@ def test_a_lone_sidecar_is_skipped_and_named(tmp_path):
 def test_a_photograph_of_a_wall(tmp_path, reference, name, given):
     field = decode(tmp_path, {"a.lfr": PICTURE, name: WALL}, given)
 
-    assert field.metadata["calibration"]["source"] == str(tmp_path / name)
+    assert field.metadata["calibration"]["source"] == (tmp_path / name).name
     assert field.center_view == pytest.approx(reference[6, 6], abs=0.015)
 
 

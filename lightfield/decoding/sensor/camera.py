@@ -9,16 +9,18 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..color import to_srgb8
-from ..compiled import in_bands, inner_kernel, kernel, read_only
-from ..errors import InputError
-from ..field import LightField
-from ..files import PathLike
-from ..lytro import Capture, RawImage, write_raw
-from .calibration import Calibration
-from .grid import LensletGrid, ViewLayout
-from .levels import cell_colors
-from .models import MODELS, documents
+from ...color import to_srgb8
+from ...compiled import in_bands, inner_kernel, kernel, read_only
+from ...errors import InputError
+from ...field import LightField
+from ...files import PathLike
+from ...lytro import Capture, RawImage, write_raw
+from ..calibration import Calibration
+from ..grid import LensletGrid
+from ..layout import ViewLayout
+from ..levels import cell_colors
+from ..models import MODELS
+from .documents import documents
 
 _MID_GREY = 0.18
 _READ_NOISE = 0.3  # Of the noise at mid-grey.
