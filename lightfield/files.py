@@ -1,10 +1,13 @@
 """Outputs that appear whole or not at all."""
 
 import os
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
@@ -29,3 +32,23 @@ def atomic(path: PathLike, *, named: bool = True) -> Iterator[Path]:
         if error.errno and (error.filename is None or ".partial-" in str(error.filename)):
             raise OSError(error.errno, os.strerror(error.errno), os.fspath(target)) from error
         raise
+
+
+def is_read_only(path: Path) -> bool:
+    """Say whether a file or folder is marked read-only, even for a user who may ignore that."""
+    any_write = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+    return not (path.stat().st_mode & any_write and os.access(path, os.W_OK))
+
+
+def require_writable(folder: Path) -> None:
+    """Raise `InputError` unless files can be written in `folder`, which need not exist yet."""
+    nearest = existing_parent(folder)
+    if not nearest.is_dir():
+        raise InputError("it is a file, so no output can be written inside it.", nearest)
+    if is_read_only(nearest):
+        raise InputError("this folder is read-only; write the output somewhere else.", nearest)
+
+
+def existing_parent(path: Path) -> Path:
+    """Return `path` if it exists, and else the nearest folder above it that does."""
+    return next((place for place in (path, *path.parents) if place.exists()), path)

@@ -9,6 +9,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -105,6 +106,26 @@ def follow(outcomes: Iterable["Outcome"], total: int, verb: str | None) -> Itera
         say(f"{counts['done']} {verb}{skipped}, {counts['failed']} failed.")
 
 
+@contextmanager
+def writing(target: Path, *inputs: Path | None, overwrite: bool) -> Iterator[Path]:
+    """Yield a place to write a command's output, and move it to `target` on success.
+
+    This is `batch.claim` for the running command. What may not be replaced is refused on entry,
+    so do the work inside the ``with`` block. The first input is what the output is made from.
+    """
+    from .batch import OutputIsInput, claim
+
+    command = click.get_current_context().command.name or ""
+    place = target if target.name not in ("", "..") else target.resolve()
+    try:
+        with claim(
+            place.parent, place.name, inputs=inputs, command=command, overwrite=overwrite
+        ) as draft:
+            yield draft
+    except OutputIsInput as error:
+        raise click.UsageError(_visible(str(error))) from error
+
+
 def refuse_overwriting(source: Path, output: Path) -> None:
     """Stop a command whose output would replace its input."""
     if source.exists() and output.exists() and output.samefile(source):
@@ -125,6 +146,13 @@ _calibration = click.option(
     type=click.Path(exists=True, path_type=Path),
     help="White images: a file, an archive or a folder. Default: those in or beside SRC.",
 )
+overwrite_option = click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace outputs that were edited or came from elsewhere. "
+    "Inputs, camera files and read-only files are never replaced.",
+)
+"""Adds ``overwrite``, for `writing` and `batch.run`."""
 sources_argument = click.argument("paths", metavar="SRC...", nargs=-1, required=True, type=PATH)
 reading_options = _together(
     click.option("--views", type=click.IntRange(1), metavar="N", help="Keep the central N x N."),

@@ -1,7 +1,22 @@
 """One task over many inputs: finding them, running, and keeping the outputs safe."""
 
-from .ledger import claim, fingerprint
-from .runner import Outcome, run
+from .claims import claim, updating
+from .identity import content_digest, fingerprint
+from .overwriting import OutputIsInput
+from .runner import Outcome, recorded, run
 from .sources import Source, find_sources
+from .space import NoRoom
 
-__all__ = ["Outcome", "Source", "claim", "find_sources", "fingerprint", "run"]
+__all__ = [
+    "NoRoom",
+    "Outcome",
+    "OutputIsInput",
+    "Source",
+    "claim",
+    "content_digest",
+    "find_sources",
+    "fingerprint",
+    "recorded",
+    "run",
+    "updating",
+]

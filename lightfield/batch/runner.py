@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +11,11 @@ from typing import Any, Literal
 
 from ..errors import InputError
 from ..files import PathLike
-from ..formats.notes import to_json
-from .ledger import Record, fingerprint
+from .ledger import records_in
+from .producing import Producer, Task
 from .sources import Source
+from .space import require_room
 
-Task = Callable[[Source, Any], Any]
 _log = logging.getLogger(__name__)
 
 
@@ -38,35 +37,52 @@ def run(
     *,
     output: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    size: Callable[[Source], float] | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> Iterator[Outcome]:
     """Call ``task(source, stem)`` for each source, and yield the outcomes in the same order.
 
-    A failure is reported in its outcome, and the rest go on.
+    A failure is reported in its outcome, and the rest go on. An input is known by its content:
+    if another one's outputs already have its name, it gets a longer name, which the task and the
+    outcome see as ``source.name``.
 
     Parameters
     ----------
     task : callable
         Returns anything that JSON can hold. `stem` is a path in an empty scratch folder, or None
         without `output`. What the task writes beside it moves to ``output / source.name.parent``
-        once it has returned. Nothing that an earlier run did not write is replaced.
+        once it has returned.
     sources : sequence of Source
     output : path, optional
         The folder for the outputs. An input whose outputs are there and current is skipped.
     settings : mapping, optional
         Whatever else decides the outputs; a change redoes them. Batches with different values
         of ``settings["command"]`` can share a folder.
+    overwrite : bool
+        Whether to replace outputs that were changed since, or made from other inputs.
+    size : callable, optional
+        Returns about how many bytes a source's outputs take. A batch that would not fit on the
+        disk is then refused before it starts.
     jobs : int
         How many inputs to work on at once, on threads. Memory grows with it.
     scheduler : str, optional
         The address of a Dask scheduler whose workers see the same files at the same paths.
+
+    Examples
+    --------
+    >>> source = Source(Path(__file__), Path("runner"))
+    >>> [outcome.result for outcome in run(lambda source, _: source.path.suffix, [source])]
+    ['.py']
     """
-    folder = None if output is None else Path(output)
-    if folder is not None:
-        folder.mkdir(parents=True, exist_ok=True)
-        folder = folder.absolute() if scheduler else folder
-    handle = functools.partial(_handle, task, folder, dict(settings or {}))
+    producer = None
+    if output is not None:
+        folder = Path(output).absolute() if scheduler else Path(output)
+        producer = Producer.for_batch(task, sources, folder, settings or {}, overwrite=overwrite)
+        if size is not None:
+            require_room(folder, sources, size, producer.needs_room)
+    handle = functools.partial(_handle, task, producer)
     if scheduler:
         yield from _on_cluster(handle, sources, scheduler)
     elif jobs == 1:
@@ -76,49 +92,38 @@ def run(
             yield from pool.map(handle, sources)
 
 
-def _handle(task: Task, output: Path | None, settings: dict[str, Any], source: Source) -> Outcome:
+def recorded(output: PathLike, command: str) -> list[Outcome]:
+    """Return what all runs of a command have left in a folder, in the order of the names.
+
+    The inputs may be long gone, so each ``source.path`` is only the input's name.
+    """
+    outcomes = []
+    for record in records_in(Path(output), command):
+        if "result" in record.entries and record.is_whole():
+            source = Source(record.name, record.name)
+            outcomes.append(Outcome(source, "skipped", record.entries["result"]))
+    return sorted(outcomes, key=lambda outcome: outcome.source.name)
+
+
+def _handle(task: Task, producer: Producer | None, source: Source) -> Outcome:
     try:
         if source.problem:
             return _failure(source, source.problem)
         source.path.stat()
-        if output is None:
+        if producer is None:
             return Outcome(source, "done", task(source, None))
-        return _produce(task, output, settings, source)
+        source, result, is_new = producer.produce(task, source)
+        return Outcome(source, "done" if is_new else "skipped", result)
     except Exception as error:
         return _failure(source, error)
 
 
-def _produce(task: Task, output: Path, settings: dict[str, Any], source: Source) -> Outcome:
-    record = Record(output, settings.get("command", ""), source.name)
-    origin = {"path": str(source.path.resolve()), "mark": fingerprint(source.path)}
-    marks = [fingerprint(path, strict=True) for path in (source.path, *_sidecars(source.path))]
-    recipe = json.loads(to_json([marks, source.white_image, source.stack, settings]))
-    if record.entries.get("recipe") == recipe and record.is_whole():
-        return Outcome(source, "skipped", record.entries["result"])
-    before = record.entries.get("origin", origin)
-    if all(before[key] != origin[key] for key in origin) and (owned := record.owned()):
-        cause = (
-            f"it was made from {before['path']}, so it is not overwritten; choose another folder."
-        )
-        raise InputError(cause, record.folder / min(owned))
-    with record.scratch() as scratch:
-        result = task(source, scratch / source.name.name)
-        record.publish(scratch, origin=origin, recipe=recipe, result=result)
-    return Outcome(source, "done", result)
-
-
-def _sidecars(path: Path) -> list[Path]:
-    """Return the metadata files without which a bare frame cannot be read."""
-    endings = (".TXT", ".txt", ".json", "_metadata.json") if path.suffix.lower() == ".raw" else ()
-    return [p for ending in endings if (p := path.with_name(path.stem + ending)).exists()]
-
-
 def _failure(source: Source, error: BaseException) -> Outcome:
+    if isinstance(error, OSError) and error.strerror:
+        error = InputError(f"{error.strerror.lower()}.", error.filename)
     if isinstance(error, InputError):
         is_about_source = error.path is None or Path(error.path) == source.path
         cause = error.cause if is_about_source else str(error)
-    elif isinstance(error, OSError) and error.strerror:
-        cause = f"{error.strerror.lower()}."
     elif isinstance(error, MemoryError):
         cause = "out of memory; try fewer --jobs or --views."
     else:
@@ -145,6 +150,8 @@ def _on_cluster(
         remote = [dataclasses.replace(source, path=source.path.absolute()) for source in sources]
         for source, future in zip(sources, client.map(handle, remote, pure=False), strict=True):
             try:
-                yield dataclasses.replace(future.result(), source=source)
+                outcome = future.result()
             except Exception as error:  # The scheduler gave up: the input kills every worker.
-                yield _failure(source, error)
+                outcome = _failure(source, error)
+            as_typed = dataclasses.replace(outcome.source, path=source.path)
+            yield dataclasses.replace(outcome, source=as_typed)

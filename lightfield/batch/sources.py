@@ -37,6 +37,8 @@ class Source:
     """The white image chosen for a camera's picture."""
     problem: InputError | None = None
     """Why it is bound to fail, where that is known already."""
+    request: Any = None
+    """What the task is to do with this input alone; a change of its ``repr`` redoes the outputs."""
 
     @property
     def white_image(self) -> str:

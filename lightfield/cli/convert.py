@@ -16,8 +16,15 @@ from ..formats.naming import SUFFIXES
 @click.option("--stack", is_flag=True, help="SRC is a folder of focal slices, not of views.")
 @click.option("--thumbnail", is_flag=True, help="Write the camera's preview, or the centre view.")
 @click.option("--lenslet", is_flag=True, help="Write the colour-corrected lenslet image.")
+@terminal.overwrite_option
 def convert(
-    source: Path, target: Path, format: str | None, thumbnail: bool, lenslet: bool, **reading: Any
+    source: Path,
+    target: Path,
+    format: str | None,
+    thumbnail: bool,
+    lenslet: bool,
+    overwrite: bool,
+    **reading: Any,
 ) -> None:
     """Write a light field or a focal stack in another format.
 
@@ -27,11 +34,13 @@ def convert(
     """
     if thumbnail + lenslet + bool(format) > 1:
         raise click.UsageError("Give only one of --thumbnail, --lenslet and --format.")
-    terminal.refuse_overwriting(source, target)
-    if thumbnail or (target.suffix.lower() in (".jpg", ".jpeg") and not lenslet):
-        formats.export_thumbnail(source, target, **reading)
-    elif lenslet:
-        formats.export_lenslet(source, target, calibration=reading["calibration"])
-    else:
-        formats.save(formats.load_any(source, **reading), target, format=format)
+    if target.is_dir() and not (thumbnail or lenslet):
+        format = format or "views"
+    with terminal.writing(target, source, reading["calibration"], overwrite=overwrite) as draft:
+        if thumbnail or (target.suffix.lower() in (".jpg", ".jpeg") and not lenslet):
+            formats.export_thumbnail(source, draft, **reading)
+        elif lenslet:
+            formats.export_lenslet(source, draft, calibration=reading["calibration"])
+        else:
+            formats.save(formats.load_any(source, **reading), draft, format=format)
     terminal.show(str(target))

@@ -28,12 +28,14 @@ _METHODS = {
     help="h5 (default) is lossless; views, hci, stanford and pleno are folders of pictures.",
 )
 @terminal.reading_options
+@terminal.overwrite_option
 def decode(
     paths: tuple[Path, ...],
     output: Path,
     calibration: Path | None,
     jobs: int,
     scheduler: str | None,
+    overwrite: bool,
     **options: Any,
 ) -> None:
     """Decode camera files into light fields.
@@ -49,7 +51,13 @@ def decode(
     settings = {"command": f"decode {options['format']}", **options}
     task = partial(_decode, **options)
     outcomes = batch.run(
-        task, sources, output=output, settings=settings, jobs=jobs, scheduler=scheduler
+        task,
+        sources,
+        output=output,
+        settings=settings,
+        overwrite=overwrite,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     methods: Counter[str] = Counter()
     for outcome in terminal.follow(outcomes, len(sources), "decoded"):

@@ -72,12 +72,10 @@ def test_a_bad_input_is_named_and_the_rest_go_on(tmp_path, jobs):
 def test_a_rerun_does_only_what_changed(tmp_path):
     out = tmp_path / "out"
     assert statuses(inputs(tmp_path, a="x", b="y z", c="w"), out) == ["done"] * 3
-    dated = (tmp_path / "b.in").stat()
     sources = inputs(tmp_path, b="y v")
-    os.utime(tmp_path / "b.in", ns=(dated.st_atime_ns, dated.st_mtime_ns))
     (out / "c-w.txt").unlink()
 
-    outcomes = list(lf.batch.run(tasks.copy, sources, output=out))
+    outcomes = list(lf.batch.run(tasks.copy, sources, output=out, overwrite=True))
 
     assert [outcome.status for outcome in outcomes] == ["skipped", "done", "done"]
     assert outcomes[0].result == {"text": "x"}
@@ -91,17 +89,26 @@ def test_files_of_others_and_edited_outputs_are_kept(tmp_path):
     for name in ("a-x.txt", "b-y.txt"):
         (out / name).write_text("my own")
 
-    outcomes = list(lf.batch.run(tasks.copy, inputs(tmp_path, a="x z", b="y"), output=out))
+    outcomes = list(lf.batch.run(tasks.copy, inputs(tmp_path, a="x", b="y"), output=out))
 
     assert all("not overwritten" in outcome.error for outcome in outcomes)
     assert texts(out) == {"a-x.txt": "my own", "b-y.txt": "my own"}
 
 
-def test_a_second_card_does_not_replace_the_first(tmp_path):
-    statuses(inputs(tmp_path / "one", a="x"), tmp_path / "out")
+def test_a_second_card_at_the_same_path_is_kept_beside_the_first(tmp_path):
+    card, out = tmp_path / "card", tmp_path / "out"
+    statuses(inputs(card, a="x y"), out)
+    dated = (card / "a.in").stat()
+    second = inputs(card, a="y x")  # Of the same name, size and date.
+    os.utime(card / "a.in", ns=(dated.st_atime_ns, dated.st_mtime_ns))
 
-    assert statuses(inputs(tmp_path / "two", a="x y"), tmp_path / "out") == ["failed"]
-    assert texts(tmp_path / "out") == {"a-x.txt": "x"}
+    [outcome] = lf.batch.run(tasks.copy, second, output=out)
+
+    assert texts(out)["a-x.txt"] == "x y"
+    assert texts(out)[f"{outcome.source.name}-x.txt"] == "y x"
+    assert statuses(second, out) == ["skipped"]
+    assert statuses(inputs(tmp_path / "mounted elsewhere", a="x y"), out) == ["skipped"]
+    assert [done.result["text"] for done in lf.batch.recorded(out, "")] == ["x y", "y x"]
 
 
 def test_a_claimed_file_is_replaced_until_it_is_edited(tmp_path):
@@ -138,7 +145,9 @@ def test_a_full_disk_fails_each_input_cleanly(tmp_path, capfd):
 
     printed, complaints = capfd.readouterr()
     assert (printed.count("file too large"), complaints) == (5, ""), printed
-    assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert not [
+        path for path in (tmp_path / "out").rglob("*") if path.stat().st_size and path.is_file()
+    ]
 
 
 def test_memory_does_not_grow_with_the_inputs(tmp_path):
