@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..field import LightField
 
 SHAPES = ("square", "circle", "diamond", "ring")
+_LIT = 0.1  # Of the greatest weight.
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,10 @@ def view_shares(field: LightField, aperture: ApertureLike) -> np.ndarray:
     if not shares.any():
         raise InputError("the aperture holds no view that has any weight; open or move it.")
     return (shares / shares.sum()).astype(np.float32)
+
+
+def aperture_radius(field: LightField) -> float:
+    """Return the radius of the field's own aperture in view steps: that of its well lit views."""
+    down, across = field.view_offsets
+    rows, cols = np.nonzero(field.view_weights >= _LIT * field.view_weights.max())
+    return float(max(np.abs(down[rows]).max(), np.abs(across[cols]).max()) + 0.5)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..compiled import in_bands
-from ..depth.tracing import Rays, trace
 from ..errors import InputError
 from ..field import FocalStack, LightField
 from .aperture import ApertureLike, view_shares
+from .gather import along_map, gather
 from .interpolation import interpolator
 from .shifts import shift_views, sum_views
 
@@ -48,9 +48,8 @@ def refocus(
         return _slices(field, _planes(np.ravel(disparity)), aperture, region)[0]
     ys, xs = _pixels(field, region)
     planes = disparity_map(field, disparity)[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
-    rays = Rays.of(field, view_shares(field, aperture))
-    image = trace(field, rays, planes, origin=(xs[0], ys[0])).mean.transpose(1, 2, 0)
-    return _extended(image, ys, xs)
+    rays = along_map(planes, origin=(int(xs[0]), int(ys[0])))
+    return _extended(gather(field, view_shares(field, aperture), rays, planes.shape).mean, ys, xs)
 
 
 def focal_stack(
@@ -138,12 +137,18 @@ def tilted_plane(
 
 def disparity_map(field: LightField, values: ArrayLike) -> np.ndarray:
     """Return `values` as one checked disparity for each pixel."""
-    planes = np.asarray(values, np.float32)
+    planes = np.ascontiguousarray(values, np.float32)
     if planes.shape != field.shape[2:4] or not np.isfinite(planes).all():
         raise InputError(
             f"a disparity map must be finite and of shape {field.shape[2:4]}; got {planes.shape}."
         )
     return planes
+
+
+def crop(field: LightField, picture: np.ndarray, region: Region | None) -> np.ndarray:
+    """Return a region of a picture of `field`. Past the picture, its edge repeats."""
+    ys, xs = _pixels(field, region)
+    return picture if region is None else picture[np.ix_(ys, xs)]
 
 
 def _slices(

@@ -1,25 +1,14 @@
-"""Animations that move the focus or the viewpoint."""
-
-from pathlib import Path
-from typing import Any
+"""Series of pictures in which the focus or the viewpoint moves."""
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PIL import Image
 
 from .. import depth
-from ..color import to_srgb8
-from ..errors import InputError
 from ..field import FocalStack, LightField
-from ..files import PathLike, atomic
-from .aperture import Aperture, ApertureLike
-from .focus import Region, focal_stack, refocus
+from .aperture import ApertureLike, aperture_radius
+from .focus import Region, crop, focal_stack
+from .viewpoint import render_view
 
-_FORMATS: dict[str, Any] = {
-    ".gif": {},
-    ".webp": {"quality": 90, "method": 0},
-    ".png": {"compress_level": 1},
-}
+_ORBIT = 0.7  # Of the aperture's radius. The views farther out are the dimmest and least sharp.
 
 
 def focus_sweep(
@@ -29,7 +18,16 @@ def focus_sweep(
     aperture: ApertureLike = 1.0,
     region: Region | None = None,
 ) -> FocalStack:
-    """Return evenly spaced slices from the farthest part of the scene to the nearest."""
+    """Return evenly spaced slices from the farthest part of the scene to the nearest.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> field = lf.LightField(np.random.default_rng(0).random((3, 3, 24, 32)))
+    >>> lf.rendering.focus_sweep(field, frames=5)
+    <FocalStack: 5 slices of 24 x 32 x 1>
+    """
     planes = np.linspace(*depth.estimate_disparity(field).limits, frames)
     return focal_stack(field, planes, aperture=aperture, region=region)
 
@@ -40,36 +38,28 @@ def parallax_sweep(
     """Return pictures (frame, row, col, channel) from a viewpoint that circles the aperture.
 
     The plane at `disparity` stands still.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> field = lf.LightField(np.random.default_rng(0).random((3, 3, 24, 32)))
+    >>> lf.rendering.parallax_sweep(field, frames=4).shape
+    (4, 24, 32, 1)
     """
-    weights = field.view_weights
-    bright = np.nonzero(weights >= weights.max() / 2)
-    down, across = (
-        0.8 * abs(axis[used]).max() for axis, used in zip(field.view_offsets, bright, strict=True)
+    scene = depth.estimate_disparity(field)
+    pictures = (
+        render_view(field, viewpoint, focus=disparity, disparity=scene)
+        for viewpoint in orbit(field, frames)
     )
-    turns = np.arange(frames) * 2 * np.pi / frames
-    path = zip(across * np.cos(turns), down * np.sin(turns), strict=True)
-    width = 1.5 / max(field.shape[:2])
-    apertures = (Aperture(width, center=center) for center in path)
-    return np.array([refocus(field, disparity, aperture=a, region=region) for a in apertures])
+    return np.array([crop(field, picture, region) for picture in pictures])
 
 
-def save_animation(frames: ArrayLike, path: PathLike, *, fps: float = 12) -> None:
-    """Write linear pictures (frame, row, col, channel) as a looping .gif, .webp or .png."""
-    options = _FORMATS.get(Path(path).suffix.lower())
-    if options is None:
-        raise InputError("an animation is written as .gif, .webp or .png.", path)
-    levels = to_srgb8(FocalStack(frames).images)
-    pictures = [Image.fromarray(f[..., 0] if f.shape[2] == 1 else f) for f in levels]
-    if not options and pictures[0].mode == "RGB":
-        # One palette for all frames is faster than one each, and does not flicker.
-        palette = Image.fromarray(np.concatenate([frame[::4, ::4] for frame in levels])).quantize()
-        pictures = [picture.quantize(palette=palette) for picture in pictures]
-    with atomic(path) as draft:
-        pictures[0].save(
-            draft,
-            save_all=True,
-            append_images=pictures[1:],
-            duration=round(1000 / fps),
-            loop=0,
-            **options,
-        )
+def orbit(field: LightField, frames: int) -> list[tuple[float, float]]:
+    """Return viewpoints on a circle within the aperture, or on an ellipse if the grid is oblong."""
+    down, across = (
+        _ORBIT * min(aperture_radius(field), count / 2) if count > 1 else 0.0
+        for count in field.shape[:2]
+    )
+    angles = np.arange(frames) * 2 * np.pi / frames
+    return list(zip(across * np.cos(angles), down * np.sin(angles), strict=True))

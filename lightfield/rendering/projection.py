@@ -1,0 +1,121 @@
+"""Where a scene point lands in a picture, and which point a ray of the picture meets first.
+
+A point is known by its place ``p`` in the centre view and its disparity ``d``. The view at ``u``
+shows it at ``p - d * u``. A `Projection` describes another camera, with a viewpoint, focus and
+aperture of its own, and sends the light that came through ``u`` to
+
+    p - (d - pivot) * viewpoint - spread * defocus(d) * (u - middle)
+
+where ``defocus(d)`` is how far ``d`` lies outside the range in focus. With a spread of 1 and one
+plane in focus this is the shift-and-add refocusing of Ng et al. 2005, whatever ``d`` is.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numba import float32, uintp
+
+from ..compiled import inner_kernel
+
+_LEAST_TRAVEL = np.float32(1e-3)
+
+
+class Projection(NamedTuple):
+    """A synthetic camera. Places in the aperture are ``x`` and ``y`` in view steps."""
+
+    viewpoint_x: float = 0.0
+    viewpoint_y: float = 0.0
+    far: float = 0.0
+    """The least disparity in focus."""
+    near: float = 0.0
+    """The greatest."""
+    spread: float = 0.0
+    """The width of its aperture over that of the real views which it draws on."""
+    middle_x: float = 0.0
+    """The middle of those views."""
+    middle_y: float = 0.0
+
+    def for_kernels(self) -> "Projection":
+        """Return the same numbers as float32."""
+        return Projection._make(map(np.float32, self))
+
+
+def surface_table(disparity: np.ndarray, camera: Projection, radius: float) -> np.ndarray:
+    """Return what `first_surface` reads, for views up to `radius` steps from the middle.
+
+    For each pixel that is its disparity, then the least and the greatest that a ray through it
+    can meet. The ray of a smooth part of the scene therefore takes one step.
+    """
+    ends = np.array([disparity.min(), disparity.max()], float)
+    defocus = np.abs(ends - ends.clip(camera.far, camera.near)).max()
+    parallax = np.abs(ends - (camera.far + camera.near) / 2).max()
+    real = np.abs(ends).max() * radius
+    synthetic = parallax * math.hypot(*camera[:2]) + camera.spread * defocus * radius
+    side = 2 * math.ceil(min(max(real, synthetic), max(disparity.shape))) + 1
+    window = np.ones((side, side), np.uint8)
+    return np.dstack([disparity, cv2.erode(disparity, window), cv2.dilate(disparity, window)])
+
+
+@inner_kernel
+def displacement(camera: Projection, d: float, ux: float, uy: float) -> tuple[float, float]:
+    """Return how far from its place in the centre view `camera` puts a point's light."""
+    parallax = d - float32(0.5) * (camera.far + camera.near)
+    blur = camera.spread * (d - min(max(d, camera.far), camera.near))
+    return (
+        -parallax * camera.viewpoint_x - blur * (ux - camera.middle_x),
+        -parallax * camera.viewpoint_y - blur * (uy - camera.middle_y),
+    )
+
+
+@inner_kernel
+def real_camera() -> Projection:
+    """Return the projection that the field's own views have."""
+    zero = float32(0)
+    return Projection(zero, zero, zero, zero, float32(1), zero, zero)
+
+
+@inner_kernel
+def nearest_pixel(table: np.ndarray, x: float, y: float) -> tuple[int, int]:
+    """Return the row and column of `table` that are nearest to a point."""
+    row = min(max(int(y + float32(0.5)), 0), table.shape[0] - 1)
+    col = min(max(int(x + float32(0.5)), 0), table.shape[1] - 1)
+    return uintp(row), uintp(col)
+
+
+@inner_kernel
+def first_surface(
+    table: np.ndarray, camera: Projection, x: float, y: float, ux: float, uy: float
+) -> float:
+    """Return the disparity of what `camera` sees at ``(x, y)`` through the view at ``(ux, uy)``.
+
+    The ray is followed from near to far, a pixel of the centre view at a time, as in relief
+    mapping (Policarpo, Oliveira and Comba 2005). Where it meets nothing, it sees something that
+    the centre view does not, which is taken to continue the farthest surface that it passed.
+    """
+    row, col = nearest_pixel(table, x, y)
+    farthest, d = table[row, col, 1], table[row, col, 2]
+    travel = max(
+        abs(camera.viewpoint_x) + camera.spread * abs(ux - camera.middle_x),
+        abs(camera.viewpoint_y) + camera.spread * abs(uy - camera.middle_y),
+    )
+    half_step = float32(0.5) / max(travel, _LEAST_TRAVEL)
+    background = d
+    d = max(d - half_step, float32(0.5) * (d + farthest))
+    while d >= farthest - half_step:
+        dx, dy = displacement(camera, d, ux, uy)
+        row, col = nearest_pixel(table, x - dx, y - dy)
+        surface = table[row, col, 0]
+        # A sloping surface can rise by more than a step between two looks at it.
+        if d - half_step <= surface <= d + float32(2) * half_step:
+            return surface
+        background = min(background, surface)
+        d -= float32(2) * half_step
+    return background
+
+
+@inner_kernel
+def hides(front: float, back: float, ux: float, uy: float) -> bool:
+    """Tell whether two disparities are over a pixel of parallax apart, in the view at ``u``."""
+    return (front - back) * max(abs(ux), abs(uy)) > 1

@@ -1,0 +1,65 @@
+"""Choosing what to focus on."""
+
+import numpy as np
+
+from ..depth import DisparityMap
+from ..field import LightField
+from .aperture import aperture_radius
+
+_CENTRE_WEIGHTING = 0.25  # Standard deviation of the attention, as a share of the picture's side.
+_LEAST_CONFIDENCE = 0.1
+_RIVAL_SHARE = 0.25  # A nearer surface wins with this share of the largest one's weight.
+# These three are in pixels of parallax between the middle of the aperture and its rim.
+_BIN = 0.1
+_SURFACE_DEPTH = 0.5
+_SUBJECT_DEPTH = 2.0
+
+
+def find_subject(field: LightField, depth: DisparityMap) -> tuple[float, float, float]:
+    """Return the far end, the main plane and the near end of the subject, as disparities.
+
+    As in a camera's autofocus, the subject is the nearest surface that fills a fair part of the
+    picture, counting the middle most.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> disparity = np.zeros((40, 40), np.float32)
+    >>> disparity[12:28, 12:28] = 1.5
+    >>> depth = lf.DisparityMap(disparity, np.ones_like(disparity))
+    >>> lf.rendering.find_subject(lf.LightField(np.ones((9, 9, 40, 40))), depth)
+    (1.5, 1.5, 1.5)
+    """
+    radius = aperture_radius(field)
+    down, across = (
+        np.exp(-0.5 * np.square(np.linspace(-0.5, 0.5, size) / _CENTRE_WEIGHTING))
+        for size in depth.disparity.shape
+    )
+    attention = np.outer(down, across) * (depth.confidence + _LEAST_CONFIDENCE)
+    attention, disparity = attention[::2, ::2].ravel(), depth.disparity[::2, ::2].ravel()
+    parallax = (disparity - disparity.min()) * radius
+
+    peak = _nearest_peak(parallax, attention)
+
+    def percentiles(within: float, percents: list[float]) -> list[float]:
+        part = np.abs(parallax - peak) <= within
+        weights = attention[part]
+        return np.percentile(
+            disparity[part], percents, weights=weights, method="inverted_cdf"
+        ).tolist()
+
+    (plane,) = percentiles(_SURFACE_DEPTH + _BIN, [50])
+    far, near = percentiles(_SUBJECT_DEPTH, [5, 98])
+    return min(far, plane), plane, max(near, plane)
+
+
+def _nearest_peak(parallax: np.ndarray, attention: np.ndarray) -> float:
+    """Return the nearest of the large peaks in the histogram of `parallax`, which starts at 0."""
+    histogram = np.bincount(np.rint(parallax / _BIN).astype(int), attention)
+    reach = round(_SURFACE_DEPTH / _BIN)
+    smooth = np.convolve(histogram, np.bartlett(2 * reach + 1))[reach:-reach]
+    peak = np.flatnonzero(smooth >= _RIVAL_SHARE * smooth.max())[-1]
+    while peak > 0 and smooth[peak - 1] > smooth[peak]:
+        peak -= 1
+    return float(peak * _BIN)
