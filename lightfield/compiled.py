@@ -8,8 +8,11 @@ import functools
 import logging
 import math
 import os
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +20,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.np.unsafe.ndarray import to_fixed_tuple
+from threadpoolctl import ThreadpoolController
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -89,6 +93,46 @@ def in_bands(function: Callable[..., Any], count: int, *args: Any) -> None:
 def _pool(process: int) -> ThreadPoolExecutor:
     """Return this process's threads; a forked child does not inherit its parent's."""
     return ThreadPoolExecutor(thread_count(), thread_name_prefix=f"lightfield-{process}")
+
+
+class _BlasLimit:
+    """BLAS's thread count belongs to the process, so all who limit it share one limit."""
+
+    lock = threading.Lock()
+    holders = 0
+    restore = ExitStack()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS on one thread until the last such block, on any thread, has ended.
+
+    BLAS's own threads spin while they wait, which starves ours and is slow on a busy machine.
+
+    Examples
+    --------
+    >>> with one_blas_thread():
+    ...     float(np.ones(3) @ np.ones(3))
+    3.0
+    """
+    with _BlasLimit.lock:
+        if _BlasLimit.holders == 0:
+            limit = _loaded_libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+            _BlasLimit.restore.enter_context(limit)
+        _BlasLimit.holders += 1
+    try:
+        yield
+    finally:
+        with _BlasLimit.lock:
+            _BlasLimit.holders -= 1
+            if _BlasLimit.holders == 0:
+                _BlasLimit.restore.close()
+
+
+@functools.lru_cache(maxsize=1)
+def _loaded_libraries(modules: int) -> ThreadpoolController:
+    """Search for libraries, which takes milliseconds, only when more modules have been imported."""
+    return ThreadpoolController()
 
 
 class _CompileNotice(event.Listener):

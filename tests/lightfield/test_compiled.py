@@ -4,6 +4,7 @@ import threading
 import numba
 import numpy as np
 import pytest
+import threadpoolctl
 
 from lightfield import compiled
 
@@ -60,3 +61,19 @@ def test_read_only_shares_memory_and_leaves_the_original_writable():
 def test_aligned_arrays_start_on_a_cache_line(shape):
     array = compiled.aligned(shape)
     assert (array.shape, array.dtype, array.ctypes.data % 64) == (shape, np.float32, 0)
+
+
+def test_overlapping_blas_limits_end_with_the_last():
+    def threads():
+        pools = threadpoolctl.threadpool_info()
+        return {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"}
+
+    first, second = compiled.one_blas_thread(), compiled.one_blas_thread()
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = threads()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == before
