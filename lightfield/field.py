@@ -68,6 +68,8 @@ class LightField(Pictured):
         each view.
     metadata : dict, optional
         Anything that JSON can hold.
+    check_finite : bool
+        False skips the search for NaN and infinity, where the values are known to be good.
 
     Attributes
     ----------
@@ -81,10 +83,15 @@ class LightField(Pictured):
         views: ArrayLike,
         weights: ArrayLike | None = None,
         metadata: dict[str, Any] | None = None,
+        *,
+        check_finite: bool = True,
     ) -> None:
         self.views = _samples(views, "view_row, view_col, row, col")
         self.weights = _weights(weights, self.views.shape[:4])
         self.metadata = dict(metadata or {})
+        if check_finite:
+            _check_finite(self.views)
+            _check_weights(_distinct(self.weights))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -155,6 +162,7 @@ class FocalStack(Pictured):
         metadata: dict[str, Any] | None = None,
     ) -> None:
         self.images = _samples(images, "slice, row, col")
+        _check_finite(self.images)
         self.disparities = None if disparities is None else np.asarray(disparities, np.float64)
         self.metadata = dict(metadata or {})
         planes = self.disparities
@@ -177,7 +185,7 @@ class FocalStack(Pictured):
 
 
 def _samples(values: ArrayLike, axes: str) -> np.ndarray:
-    """Return finite float32 samples with the named axes and then a channel axis."""
+    """Return float32 samples with the named axes and then a channel axis."""
     array = np.asarray(values)
     given, rank = array.shape, len(axes.split(","))
     if array.ndim == rank:
@@ -188,10 +196,12 @@ def _samples(values: ArrayLike, axes: str) -> np.ndarray:
         )
     if array.dtype.kind not in "buif":
         raise InputError(f"the array holds {array.dtype} values; expected real numbers.")
-    array = to_float(array)
+    return to_float(array)
+
+
+def _check_finite(array: np.ndarray) -> None:
     if not (np.isfinite(array.min()) and np.isfinite(array.max())):
         raise InputError("the array holds NaN or infinite values; replace them first.")
-    return array
 
 
 def _weights(values: ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:
@@ -199,9 +209,12 @@ def _weights(values: ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:
     if given.shape not in (shape[:2], shape):
         raise InputError(f"the weights have shape {given.shape}; expected {shape[:2]} or {shape}.")
     weights = to_float(_distinct(given) if given.ndim == 4 else given[..., None, None])
+    return np.broadcast_to(weights, shape)
+
+
+def _check_weights(weights: np.ndarray) -> None:
     if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
         raise InputError("the weights must be finite, not negative, and not all zero.")
-    return np.broadcast_to(weights, shape)
 
 
 def _distinct(array: np.ndarray) -> np.ndarray:

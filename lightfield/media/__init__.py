@@ -1,0 +1,8 @@
+"""Ordinary pictures and videos: the only place where their bytes become samples, and back.
+
+The public names are listed in ``__init__.pyi`` and imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
