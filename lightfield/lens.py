@@ -113,7 +113,7 @@ class Lens:
             to_sensor = _desaturation(self.saturation)
             shifts, growth = to_sensor @ shifts, to_sensor @ growth
         views = field.views.reshape(-1, rows, cols, channels)
-        result = np.empty_like(views)
+        result, to_sensor = np.empty_like(views), to_sensor.astype(np.float32)
         in_bands(_displace_views, len(views), views, to_sensor, shifts, growth, result)
         return LightField(result.reshape(field.shape), field.weights, field.metadata)
 
@@ -174,14 +174,15 @@ def _displace_views(
     result: np.ndarray,
 ) -> None:
     """Shift and magnify each of the sensor's colours in a range of views."""
+    rows, cols, channels = views.shape[1:]
     from_sensor = np.linalg.inv(to_sensor)
     for index in range(start, stop):
-        planes = []
-        for channel, plane in enumerate(cv2.split(cv2.transform(views[index], to_sensor))):
-            for shift in shifts[index, channel]:  # Down the rows, and then along them.
-                plane = cv2.transpose(_displace_rows(plane, shift, growth[channel]))
-            planes.append(plane)
-        result[index] = np.atleast_3d(cv2.transform(cv2.merge(planes), from_sensor))
+        planes = (to_sensor @ views[index].reshape(-1, channels).T).reshape(-1, rows, cols)
+        for plane, (down, across), own_growth in zip(planes, shifts[index], growth, strict=True):
+            turned = cv2.transpose(_displace_rows(plane, down, own_growth))
+            cv2.transpose(_displace_rows(turned, across, own_growth), dst=plane)
+        pixels = result[index].reshape(-1, channels)
+        np.matmul(planes.reshape(channels, -1).T, from_sensor.T, out=pixels)
 
 
 def _displace_rows(plane: np.ndarray, shift: float, growth: float) -> np.ndarray:
@@ -209,7 +210,9 @@ def _resample_rows(
         whole, phase = divmod(round((origin + y * step) * _PHASES), _PHASES)
         line = out[y]
         line[:] = 0
-        for tap in range(bank.shape[1]):
-            weight, source = bank[phase, tap], plane[min(max(whole + first + tap, 0), last)]
+        for tap in range(0, bank.shape[1], 3):  # Three at a time, to write the line less often.
+            row, (a, b, c) = whole + first + tap, bank[phase, tap : tap + 3]
+            upper, middle = plane[min(max(row, 0), last)], plane[min(max(row + 1, 0), last)]
+            lower = plane[min(max(row + 2, 0), last)]
             for x in range(len(line)):
-                line[x] += weight * source[x]
+                line[x] += a * upper[x] + b * middle[x] + c * lower[x]

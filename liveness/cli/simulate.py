@@ -23,7 +23,8 @@ import lightfield as lf
     help="The folder that holds the recipe's portraits and backdrops. "
     "By default $LIGHTFIELD_DATA, or else the recipe's own folder.",
 )
-def simulate(recipe: Path, output: Path, assets: Path | None) -> None:
+@lf.terminal.overwrite_option
+def simulate(recipe: Path, output: Path, assets: Path | None, overwrite: bool) -> None:
     """Render labelled scenes to train and evaluate on.
 
     RECIPE is a TOML file; see datasets/README.md. The path of the manifest is printed.
@@ -32,4 +33,7 @@ def simulate(recipe: Path, output: Path, assets: Path | None) -> None:
     from ..simulation.saving import save_corpus
 
     corpora = [Corpus(part, assets or recipe.parent) for part in read_recipe(recipe)]
-    lf.terminal.show(str(save_corpus(corpora, output, progress=lf.terminal.progress)))
+    manifest = save_corpus(
+        corpora, output, recipe=recipe, overwrite=overwrite, progress=lf.terminal.progress
+    )
+    lf.terminal.show(str(manifest))

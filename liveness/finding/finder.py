@@ -10,7 +10,7 @@ from ..faces.alignment import aligned_crop
 from ..faces.face import Box, Face
 from ..lfhog import Layout, gradients, histograms, overlap, scan_pyramid, suppress
 from ..storage import ModelFile, shipped_arrays
-from .picture import Source, search_picture
+from .picture import Searchable, search_picture
 
 FLAT = Layout(theta_bins=1)
 """LFHoG with dz left out, since a window has no nose plane until a face is found in it."""
@@ -83,7 +83,7 @@ def shipped_finder() -> FaceFinder:
     return FaceFinder(**shipped_arrays("finder"))
 
 
-def find_faces(source: Source, *, scale_step: float = 0.7, stride: int = 4) -> list[Face]:
+def find_faces(source: Searchable, *, scale_step: float = 0.7, stride: int = 4) -> list[Face]:
     """Return the faces in a light field, a focal stack or a linear image, not yet judged.
 
     Faces of 60 px and more are found if they look towards the camera and roll by up to 15 degrees.
@@ -91,7 +91,7 @@ def find_faces(source: Source, *, scale_step: float = 0.7, stride: int = 4) -> l
     return shipped_finder().find(search_picture(source), scale_step=scale_step, stride=stride)
 
 
-def face_in_box(source: Source, box: Box) -> Face:
+def face_in_box(source: Searchable, box: Box) -> Face:
     """Return the face that a box roughly surrounds, with its landmarks."""
     picture, finder = search_picture(source), shipped_finder()
     found = finder.find(picture)

@@ -7,13 +7,13 @@ import lightfield as lf
 
 from ..lfhog import perceptual
 
-Source = lf.LightField | lf.FocalStack | np.ndarray
+Searchable = lf.LightField | lf.FocalStack | np.ndarray
 """A light field, a focal stack, or a linear image of shape (rows, cols[, channels])."""
 
 _MOST_SLICES = 7
 
 
-def search_picture(source: Source) -> np.ndarray:
+def search_picture(source: Searchable) -> np.ndarray:
     """Return a grey picture that is sharp throughout, on a perceptual scale near 0..1."""
     if isinstance(source, lf.LightField):
         middle = tuple(slice(max((n - 2) // 2, 0), (n + 3) // 2) for n in source.shape[:2])

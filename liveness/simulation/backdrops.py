@@ -20,6 +20,11 @@ def random_backdrop(
     return random_crop(picture, shape, angle, np.exp(rng.uniform(-0.2, 1)), rng)
 
 
+def bright_wall(backdrop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a nearly white wall, with a trace of the backdrop's pattern."""
+    return rng.uniform(0.65, 0.95) + rng.uniform(0, 0.15) * (backdrop - backdrop.mean())
+
+
 def any_picture(pictures: Sequence[Path], rng: np.random.Generator) -> np.ndarray:
     """Read one of the pictures."""
     return read_picture(pictures[int(rng.integers(len(pictures)))])

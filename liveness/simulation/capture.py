@@ -1,14 +1,18 @@
-"""What a camera does to a rendered scene: vignetting, crosstalk, noise, and perhaps decoding."""
+"""What happens to a rendered scene on its way to a file: lens, sensor, decoder and codec."""
 
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 import lightfield as lf
+from lightfield.lens import Lens
 
-from .scene import Camera, Scene
+from .artefacts import sensed
+from .camera import Camera
+from .delivery import compressed, exported
+from .scene import Scene
 
-_MID_GREY = 0.18
+_IDEAL_LENS = Lens()
 
 
 @dataclass(frozen=True)
@@ -23,16 +27,45 @@ class Conditions:
     """How far light strays from one sensor pixel, and so one view, towards the next."""
     decoded: bool = False
     """Go through a raw Lytro frame and the decoder, instead of degrading the views directly."""
+    lens: Lens = _IDEAL_LENS
+    """The main lens; `lightfield.lens.random_lens` draws a real one."""
+    fixed_pattern: float = 0.0
+    """The standard deviation of a lenslet's gain, about 0.01 in real pictures. The views' colour,
+    brightness and sharpness differ in proportion."""
+    foreign: bool = False
+    """Export the views as another decoder does: in 8 bits, dark at the rim, with no weights."""
+    codec: int = 0
+    """H.264's quantiser, from 1 (best) to 51; 0 for no compression."""
 
 
 def capture(scene: Scene, conditions: Conditions, rng: np.random.Generator) -> Scene:
-    """Return the scene as the camera would deliver it."""
+    """Return the scene as the camera would deliver it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from liveness.simulation import Camera, Conditions, capture, compose
+    >>> rng, wall = np.random.default_rng(0), np.full((8, 8, 3), 0.18, "f4")
+    >>> scene = compose(Camera(views=3, shape=(64, 64)), [], wall, rng)
+    >>> f"{capture(scene, Conditions(noise=0.02), rng).field.center_view.std():.2f}"
+    '0.02'
+    """
+    field = scene.field if conditions.lens == _IDEAL_LENS else conditions.lens.apply(scene.field)
     if conditions.decoded:
-        lytro = sensor(scene.camera, conditions, seed=int(rng.integers(2**16)))
-        raw = lytro.expose(scene.field, noise=conditions.noise, seed=int(rng.integers(2**31)))
-        field = lf.decode(raw, lytro.calibration, views=scene.camera.views)
+        field = _through_the_decoder(field, scene.camera, conditions, rng)
     else:
-        field = _degraded(scene.field, conditions, rng)
+        field = sensed(
+            field,
+            noise=conditions.noise,
+            vignetting=conditions.vignetting,
+            crosstalk=conditions.crosstalk,
+            fixed_pattern=conditions.fixed_pattern,
+            rng=rng,
+        )
+    if conditions.foreign:
+        field = exported(field)
+    if conditions.codec:
+        field = compressed(field, conditions.codec)
     field.metadata |= scene.field.metadata | {"conditions": asdict(conditions)}
     return replace(scene, field=field)
 
@@ -50,22 +83,13 @@ def sensor(camera: Camera, conditions: Conditions, *, seed: int = 0) -> lf.decod
     )
 
 
-def _degraded(
-    field: lf.LightField, conditions: Conditions, rng: np.random.Generator
+def _through_the_decoder(
+    field: lf.LightField, camera: Camera, conditions: Conditions, rng: np.random.Generator
 ) -> lf.LightField:
-    du, dv = field.view_offsets
-    outwards = np.hypot(du[:, None], dv) / max(np.hypot(du[0], dv[0]), 1)
-    light = 1 - 0.9 * conditions.vignetting * outwards**2
-    stray = min(conditions.crosstalk**2 / 2, 0.2)
-    views = np.empty_like(field.views)
-    for u, v in np.ndindex(light.shape):
-        rows, cols = np.clip([[u - 1, u + 1, u, u], [v, v, v - 1, v + 1]], 0, len(du) - 1)
-        view = field.views[u, v] * np.float32(1 - 4 * stray)
-        for row, col in zip(rows, cols, strict=True):
-            view += np.float32(stray) * field.views[row, col]
-        variance = np.abs(view * (0.9 / _MID_GREY) + 0.1) * np.float32(
-            conditions.noise**2 / light[u, v]
-        )
-        noise = rng.standard_normal(view.shape, np.float32) * np.sqrt(variance)
-        views[u, v] = view * rng.normal(1, 0.01) + noise
-    return lf.LightField(views, light)
+    """Record a raw frame, whose sensor brings its own noise and vignetting, and decode it."""
+    if conditions.fixed_pattern:
+        flaws = {"noise": 0, "vignetting": 0, "crosstalk": 0}
+        field = sensed(field, fixed_pattern=conditions.fixed_pattern, rng=rng, **flaws)
+    lytro = sensor(camera, conditions, seed=int(rng.integers(2**16)))
+    raw = lytro.expose(field, noise=conditions.noise, seed=int(rng.integers(2**31)))
+    return lf.decode(raw, lytro.calibration, views=camera.views)

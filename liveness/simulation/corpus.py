@@ -9,21 +9,30 @@ import numpy as np
 
 import lightfield as lf
 
-from .backdrops import random_backdrop
+from .backdrops import bright_wall, random_backdrop
+from .camera import Camera
 from .capture import Conditions, capture
-from .portraits import Portrait, pictures_in, read_portrait
+from .figures import Figure
+from .lighting import lit, with_skin
+from .portraits import pictures_in, read_portrait
 from .recipe import Range, Recipe
-from .scene import Camera, Figure, Scene, compose
+from .scene import Scene, compose
 
 _FOCAL_LENGTHS = {"illum": (18.0, 50.0), "f01": (12.0, 36.0)}
-_SKIN = np.array([1.35, 0.93, 0.7], np.float32)
+_MOST_F01_VIEWS = 9
+_MIDDLE_SKIN = 0.2
+_EYE_ROW = 0.4  # From the top of the room that a face needs, in face widths.
+_LIVE_SIZES, _PRINTED_SIZES = (0.93, 1.07), (0.7, 1.15)
+_BACKLIT_SHARE_OF_LIGHT = 0.25, 0.6  # What reaches a face, against the wall behind it.
+_MOST_ADDED_TURN = 30  # Degrees. Beyond this a portrait's hidden side would show.
 
 
 class Corpus(Sequence[Scene]):
     """The scenes of one recipe.
 
-    Scenes come in twins, ``2k`` and ``2k + 1``, with the same people, layout, light and camera.
-    Whoever is live in one is an attack in the other, so appearance says nothing of the label.
+    Unless the recipe sets `live`, scenes come in twins, ``2k`` and ``2k + 1``, with the same
+    people, layout, light and camera. Whoever is live in one is an attack in the other, so
+    appearance says nothing of the label.
 
     Parameters
     ----------
@@ -46,60 +55,97 @@ class Corpus(Sequence[Scene]):
         return self.recipe.scenes
 
     def __getitem__(self, index: int) -> Scene:  # type: ignore[override]
-        recipe, (twin, side) = self.recipe, divmod(range(len(self))[index], 2)
-        rng = np.random.default_rng([recipe.seed, int.from_bytes(recipe.split.encode()), twin])
+        recipe, index = self.recipe, range(len(self))[index]
+        number, side = divmod(index, 2) if recipe.live == 0.5 else (index, 0)
+        rng = np.random.default_rng([recipe.seed, int.from_bytes(recipe.split.encode()), number])
+
         widths = np.array([_draw(recipe.face_size, rng) for _ in range(rng.choice(recipe.faces))])
-        shape, centers, widths = _layout(widths, recipe.frame, rng)
+        shape, centers, widths = _layout(widths, recipe, rng)
         camera = self._camera(shape, widths[0] if len(widths) else 150, rng)
-        brightness = _draw(recipe.brightness, rng)
+        conditions = self._conditions(camera, rng)
+        is_backlit, brightness = rng.random() < recipe.backlit, _draw(recipe.brightness, rng)
+
         figures = []
         for place, (center, width) in enumerate(zip(centers, widths, strict=True)):
-            person = self.people[(twin + place * (len(self.people) // 4 + 1)) % len(self.people)]
-            portrait = _lit(
-                read_portrait(person), brightness * rng.uniform(0.6, 1.2) ** bool(place), rng
-            )
-            attack = (
-                str(rng.choice(recipe.attacks))
-                if place
-                else recipe.attacks[twin % len(recipe.attacks)]
-            )
-            live = (rng.integers(2) + side) % 2
-            figures.append(
-                Figure(
-                    portrait,
-                    tuple(center),
-                    width,
-                    attack=None if live else attack,
-                    roll=rng.triangular(-1, 0, 1) * recipe.roll,
-                    head=str(rng.choice(recipe.heads)),
-                    size=[rng.uniform(0.7, 1.15), rng.uniform(0.93, 1.07)][live],
-                    framed=rng.random() < 0.4,
-                )
-            )
-        backdrop = random_backdrop(self.backdrops, shape, rng) * rng.uniform(1, 4) * brightness
-        conditions = Conditions(
-            _draw(recipe.noise, rng),
-            rng.uniform(*recipe.vignetting),
-            rng.uniform(*recipe.crosstalk),
-            decoded=rng.random() < recipe.decoded,
+            person = self.people[(number + place * (len(self.people) // 4 + 1)) % len(self.people)]
+            light = None if is_backlit else brightness * (rng.uniform(0.6, 1.2) if place else 1)
+            figure = self._live_figure(person, tuple(center), float(width), light, rng)
+            # The first face goes through the attacks in turn, so that each gets an equal share.
+            turn = int(rng.integers(len(recipe.attacks))) if place else number
+            attack, size = recipe.attacks[turn % len(recipe.attacks)], rng.uniform(*_PRINTED_SIZES)
+            is_live = (rng.random() + side / 2) % 1 < recipe.live
+            figures.append(figure if is_live else replace(figure, attack=attack, size=size))
+
+        backdrop = random_backdrop(self.backdrops, shape, rng)
+        backdrop = (
+            bright_wall(backdrop, rng) if is_backlit else backdrop * rng.uniform(1, 4) * brightness
         )
-        rng = rng.spawn(2)[side]
-        return capture(compose(camera, figures, backdrop, rng), conditions, rng)
+        scene = capture(compose(camera, figures, backdrop, rng), conditions, rng.spawn(2)[side])
+        scene.field.metadata["conditions"]["backlit"] = is_backlit
+        return scene
+
+    def _live_figure(
+        self,
+        person: Path,
+        center: tuple[float, float],
+        width: float,
+        brightness: float | None,
+        rng: np.random.Generator,
+    ) -> Figure:
+        """Draw how a person looks. Without a `brightness`, the exposure is set for a white wall."""
+        recipe, skin = self.recipe, _draw(self.recipe.skin, rng)
+        if brightness is None:
+            luminance = skin * rng.uniform(*_BACKLIT_SHARE_OF_LIGHT)
+        else:  # A camera's meter sees more than the face, so it makes up for only half its tone.
+            luminance = brightness * (skin / _MIDDLE_SKIN) ** 0.5
+        portrait = lit(with_skin(read_portrait(person), skin), luminance, rng)
+        yaw, pitch = _added_turn(portrait.pose, recipe.turn, rng)
+        return Figure(
+            portrait,
+            center,
+            width,
+            roll=rng.triangular(-1, 0, 1) * recipe.roll,
+            head=str(rng.choice(recipe.heads)),
+            size=rng.uniform(*_LIVE_SIZES),
+            framed=rng.random() < 0.4 and brightness is not None,
+            yaw=yaw,
+            pitch=pitch,
+            relief=rng.uniform(*recipe.relief),
+            glasses=rng.random() < recipe.glasses,
+            beard=rng.random() < recipe.beard,
+            fringe=rng.random() < recipe.fringe,
+            skin=skin,
+            gloss=rng.uniform(*recipe.gloss),
+            glare=rng.uniform(*recipe.glare),
+        )
 
     def _camera(self, shape: tuple[int, int], width: float, rng: np.random.Generator) -> Camera:
         model, views = str(rng.choice(self.recipe.cameras)), int(rng.choice(self.recipe.views))
         camera = Camera(
             model,
-            min(views, 9) if model == "f01" else views,
+            min(views, _MOST_F01_VIEWS) if model == "f01" else views,
             shape,
             _draw(_FOCAL_LENGTHS[model], rng),
-            f_number=rng.uniform(1.9, 2.3),
-            focus=width,
+            focus=float(width),
             blur=rng.uniform(0.45, 0.9),
         )
         # Disparity is linear in face width, and zero width is infinitely far.
         focus = 1 + self.recipe.focus * rng.uniform(-1, 1) / camera.disparity(np.inf)
-        return replace(camera, focus=width * max(focus, 0.05))
+        return replace(camera, focus=camera.focus * max(focus, 0.05))
+
+    def _conditions(self, camera: Camera, rng: np.random.Generator) -> Conditions:
+        recipe = self.recipe
+        quantizer = round(rng.uniform(*recipe.quantizer))
+        return Conditions(
+            _draw(recipe.noise, rng),
+            rng.uniform(*recipe.vignetting),
+            rng.uniform(*recipe.crosstalk),
+            decoded=rng.random() < recipe.decoded,
+            lens=lf.lens.random_lens(rng, camera.model, strength=recipe.lens),
+            fixed_pattern=rng.uniform(*recipe.fixed_pattern),
+            foreign=rng.random() < recipe.foreign,
+            codec=quantizer if rng.random() < recipe.compressed else 0,
+        )
 
 
 def _hashed(path: Path) -> float:
@@ -112,31 +158,31 @@ def _draw(limits: Range, rng: np.random.Generator) -> float:
     return low * (high / low) ** rng.random() if low else high * rng.random()
 
 
+def _added_turn(own: tuple[float, float], most: float, rng: np.random.Generator) -> list[float]:
+    """Return the yaw and pitch that take a portrait's pose to a random one within `most` degrees.
+
+    Half of all portraits keep their pose, and none is turned back from a pose beyond `most`.
+    """
+    angle, heading = most * np.sqrt(rng.random()), rng.uniform(0, 2 * np.pi)
+    turn = angle * np.array([np.cos(heading), np.sin(heading)]) - own
+    if rng.random() < 0.5 or np.hypot(*own) >= most:
+        return [0.0, 0.0]
+    return (turn * min(1, _MOST_ADDED_TURN / np.hypot(*turn))).tolist()
+
+
 def _layout(
-    widths: np.ndarray, frame: tuple[int, ...], rng: np.random.Generator
+    widths: np.ndarray, recipe: Recipe, rng: np.random.Generator
 ) -> tuple[tuple[int, int], np.ndarray, np.ndarray]:
     """Put faces in a row so that none hides another; return the frame, centres and widths."""
+    frame = recipe.frame
     if not len(widths):
         return ((frame[0], frame[1]) if frame else (256, 256)), np.empty((0, 2)), widths
-    gaps = 1.15 * np.maximum(widths[:-1], widths[1:]) + 0.5 * np.minimum(widths[:-1], widths[1:])
-    x = 0.52 * widths[0] + np.r_[0, np.cumsum(gaps)]
+    larger, smaller = np.maximum(widths[:-1], widths[1:]), np.minimum(widths[:-1], widths[1:])
+    x = 0.52 * widths[0] + np.r_[0, np.cumsum(1.15 * larger + 0.5 * smaller)]
+    y = np.full_like(x, _EYE_ROW * widths.max())
     needed = np.array([1.2 * widths.max(), x[-1] + 0.52 * widths[-1]])
-    shape = np.array(frame or np.ceil((needed + 0.2 * widths.max()) / 32) * 32, int)
+    just_enough = np.ceil((needed + recipe.margin * widths.max()) / 8) * 8
+    shape = np.array(frame or just_enough, int)
     shrink = min(1, *(shape / needed))
     top, left = rng.uniform(0, 1, 2) * (shape - shrink * needed)
-    y = np.full_like(x, 0.4 * widths.max())
     return (int(shape[0]), int(shape[1])), np.c_[x, y] * shrink + [left, top], widths * shrink
-
-
-def _lit(portrait: Portrait, brightness: float, rng: np.random.Generator) -> Portrait:
-    """Return the portrait at this mean brightness, lit from one side and in some colour."""
-    rows, cols = portrait.mask.shape
-    x, y = portrait.face.coordinates((0, 0, cols, rows))
-    sideways, upwards = rng.normal(0, [0.35, 0.2]).tolist()
-    light = np.exp(sideways * np.tanh(x) + upwards * np.tanh(y))
-    tint = np.exp(rng.normal(0, 0.1, 3)).astype(np.float32)
-    if np.array_equal(portrait.image[::8, ::8, 0], portrait.image[::8, ::8, 2]):
-        tint *= _SKIN  # Grey portraits would leave the colour mosaic nothing to get wrong.
-    image = portrait.image * light[..., None] * tint
-    on_face = float(lf.color.to_grey(image)[np.hypot(x, y - 0.4) < 0.9].mean())
-    return replace(portrait, image=np.minimum(image * np.float32(brightness / (on_face + 1e-6)), 1))

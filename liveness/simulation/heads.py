@@ -1,6 +1,4 @@
-"""Head shapes: giving a portrait a head's depth, and deriving the model that does so."""
-
-from pathlib import Path
+"""Giving a portrait the depth of a head, from one of three unrelated families of shapes."""
 
 import numpy as np
 from scipy import ndimage
@@ -9,58 +7,96 @@ from scipy.spatial import ConvexHull
 
 import lightfield as lf
 
-from ..faces.head import AXIS, AXIS_STEP, EYES_MM, HeadShapes, head_shapes
-from .portraits import LANDMARKS, Portrait
+from ..faces.head import AXIS, AXIS_STEP, EYES_MM, head_shapes
+from .portraits import BROWS, CHIN, EYES, MOUTH_CORNERS, NOSE, Portrait
+from .surfaces import X, Y, depth_at
 
-FAMILIES = ("scan", "mesh")
-_GRID = np.stack(np.meshgrid(AXIS, AXIS), axis=-1)
+HEADS = ("scan", "mesh", "sculpted")
+"""The families of head shapes."""
+HELD_OUT_HEADS = ("mesh", "sculpted")
+"""The families that no shipped model was trained or tuned on."""
+GRID = np.stack(np.meshgrid(AXIS, AXIS), axis=-1)
+"""The face coordinates of a depth map's samples."""
+_LEAST_FACING = 0.3  # Surface that is foreshortened more than this is taken to be hidden.
 
 
 def head_depth(portrait: Portrait, family: str, rng: np.random.Generator) -> np.ndarray:
-    """Return millimetres towards the camera on `AXIS`, zero at the tip of the nose.
+    """Return a depth map in millimetres towards the camera, zero at the tip of the nose.
 
-    ``"scan"`` poses a random head of the ICT-FaceKit model and bends it onto the portrait's
-    landmarks. ``"mesh"`` takes the portrait's own 468-point mesh and shares nothing with it.
+    ``"scan"`` is a random head of the ICT-FaceKit model and ``"sculpted"`` an ellipsoid with
+    random bumps; both are posed and bent onto the portrait's landmarks. ``"mesh"`` is the
+    portrait's own 468-point mesh.
     """
-    points = portrait.face.to_face(portrait.points)
-    cloud = _scanned_head(points, rng) if family == "scan" else _mesh_head(portrait)
-    depth = _filled(LinearNDInterpolator(cloud[:, :2], cloud[:, 2])(_GRID))
-    depth = ndimage.gaussian_filter(depth, 0.7, mode="nearest") * rng.uniform(0.85, 1.1)
-    depth = (depth - depth_at(depth, points[2:3])) * EYES_MM
+    if family == "mesh":
+        cloud = _mesh_head(portrait)
+    else:
+        frontal, landmarks = head_shapes().sample(rng) if family == "scan" else _sculpted(rng)
+        cloud = _fitted(frontal, landmarks, portrait.face.to_face(portrait.points))
+    depth = filled(LinearNDInterpolator(cloud[:, :2], cloud[:, 2])(GRID))
+    depth = EYES_MM * ndimage.gaussian_filter(depth, 0.7, mode="nearest")
+    depth -= depth_at(depth, portrait.landmarks[[NOSE]])
     # Hair and collar hide whatever lies far behind the ears.
     return np.maximum(depth, -rng.uniform(105, 125)).astype(np.float32)
 
 
-def depth_at(depth: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Return a depth map's values at (x, y) face coordinates."""
-    index = (points.T[::-1] - AXIS[0]) / AXIS_STEP
-    return ndimage.map_coordinates(depth, index, order=1, mode="nearest")
-
-
-def _scanned_head(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    depth, landmarks = head_shapes().sample(rng)
-    landmarks = landmarks[: len(points)]
-    # A scaled orthographic camera, pulled towards frontal so that three points are enough.
-    origin, target = landmarks.mean(axis=0), points.mean(axis=0)
-    prior = 0.1 * np.eye(3)
-    camera = np.linalg.lstsq(
-        np.vstack([landmarks - origin, prior]), np.vstack([points - target, prior[:, :2]])
-    )[0]
-    left, scales, right = np.linalg.svd(camera, full_matrices=False)
-    axes = left @ right
-    pose = scales.mean() * np.column_stack([axes, np.cross(*axes.T)])
-
-    surface = (np.dstack([_GRID, depth])[::2, ::2] - origin) @ pose
-    down, across = np.gradient(surface[..., :2], axis=(0, 1))
-    facing = (
-        across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0] > 0.3 * (2 * AXIS_STEP) ** 2
+def filled(depth: np.ndarray) -> np.ndarray:
+    """Give each undefined pixel the value of the nearest defined one."""
+    nearest = ndimage.distance_transform_edt(
+        ~np.isfinite(depth), return_distances=False, return_indices=True
     )
-    cloud, posed = surface[facing], ((landmarks - origin) @ pose)[:, :2]
+    return depth[tuple(nearest)]
+
+
+def _sculpted(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return the depth and the landmarks of an ellipsoid with features, in eye distances."""
+    marks = head_shapes().landmarks[0, :, :2] * EYES_MM
+
+    def bump(
+        center: np.ndarray, radii: tuple[float, float], least: float, most: float
+    ) -> np.ndarray:
+        wide, high = rng.uniform(0.85, 1.15, 2) * radii
+        distance = np.hypot((X - center[0]) / wide, (Y - center[1]) / high)
+        return rng.uniform(least, most) * np.exp(-0.5 * distance**2)
+
+    wide, high, deep = rng.uniform([76, 125, 70], [86, 150, 95])
+    height = 1 - np.abs(X / wide) ** rng.uniform(2, 2.8) - np.abs((Y - 15) / high) ** 2.5
+    depth = deep * np.sqrt(np.maximum(height, 0))
+    depth += bump(marks[NOSE], (10, 10), 12, 21) + bump(marks[NOSE] / 2, (7, 17), 4, 11)
+    depth += bump(marks[MOUTH_CORNERS].mean(axis=0), (19, 10), 4, 10)
+    depth += bump(marks[CHIN] - [0, 8], (18, 12), 5, 14)
+    for eye, brow in zip(marks[EYES], marks[BROWS], strict=True):
+        depth += bump(eye, (16, 11), -12, -6) + bump(brow, (20, 7), 1, 4)
+        depth += bump(eye * 1.3 + [0, 32], (16, 15), 2, 6)  # A cheek.
+    return depth / EYES_MM, np.column_stack([marks, depth_at(depth, marks)]) / EYES_MM
+
+
+def _fitted(depth: np.ndarray, landmarks: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Pose and bend a frontal head so that its landmarks fall on `points`; return what shows."""
+    landmarks = landmarks[: len(points)]
+    origin, target = landmarks.mean(axis=0), points.mean(axis=0)
+    pose = _orthographic_pose(landmarks - origin, points - target)
+
+    surface = (np.dstack([GRID, depth])[::2, ::2] - origin) @ pose
+    down, across = np.gradient(surface[..., :2], 2 * AXIS_STEP, axis=(0, 1))
+    facing = across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0]
+    cloud, posed = surface[facing > _LEAST_FACING], ((landmarks - origin) @ pose)[:, :2]
     bend = RBFInterpolator(
         posed, points - target - posed, kernel="gaussian", epsilon=1.5, smoothing=0.03, degree=0
     )
     cloud[:, :2] += bend(cloud[:, :2]) + target
     return cloud
+
+
+def _orthographic_pose(landmarks: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return the scaled rotation that best takes centred 3D landmarks to centred 2D points.
+
+    It is pulled towards frontal, so that three points are enough.
+    """
+    prior = 0.1 * np.eye(3)
+    affine = np.linalg.lstsq(np.vstack([landmarks, prior]), np.vstack([points, prior[:, :2]]))[0]
+    left, scales, right = np.linalg.svd(affine, full_matrices=False)
+    axes = left @ right
+    return scales.mean() * np.column_stack([axes, np.cross(*axes.T)])
 
 
 def _mesh_head(portrait: Portrait) -> np.ndarray:
@@ -73,48 +109,3 @@ def _mesh_head(portrait: Portrait) -> np.ndarray:
     # The mesh ends in front of the ears; let the head fall away behind its rim.
     rim = cloud[ConvexHull(cloud[:, :2]).vertices]
     return np.vstack([cloud, rim * [1.1, 1.1, 1] - [0, 0, 0.3]])
-
-
-def _filled(depth: np.ndarray) -> np.ndarray:
-    """Give each undefined pixel the value of the nearest defined one."""
-    nearest = ndimage.distance_transform_edt(
-        ~np.isfinite(depth), return_distances=False, return_indices=True
-    )
-    return depth[tuple(nearest)]
-
-
-def derive_head_shapes(path: Path, *, heads: int = 150, modes: int = 20) -> HeadShapes:
-    """Render random heads of an ICT-FaceKit archive from the front; keep the main variations."""
-    with np.load(path) as kit:
-        neutral, identity = kit["neutral"], kit["identity"].astype(np.float32)
-        polygon, marks = kit["triangle_polygon"], kit["landmarks68"]
-        skin_and_eyes = (polygon < 11144) | ((polygon >= 21496) & (polygon <= 24691))
-        triangles = kit["triangles"][skin_and_eyes]
-    rng = np.random.default_rng(0)
-    blends = rng.dirichlet([1, 1, 1], 12)
-    samples = []
-    for _ in range(heads):
-        vertices = (neutral + np.tensordot(rng.normal(size=len(identity)), identity, 1)) * [
-            1,
-            -1,
-            1,
-        ]
-        landmarks = np.array([vertices[marks[group]].mean(axis=0) for group in LANDMARKS])
-        origin, unit = landmarks[:2].mean(axis=0), np.linalg.norm(landmarks[1] - landmarks[0])
-        points = ((blends @ vertices[triangles]).reshape(-1, 3) - origin) / unit
-        col, row = (
-            np.rint((points[:, :2].T - AXIS[0]) / AXIS_STEP).astype(int).clip(0, len(AXIS) - 1)
-        )
-        depth = np.full(_GRID.shape[:2], -np.inf)
-        np.maximum.at(depth, (row, col), points[:, 2])
-        depth = ndimage.median_filter(_filled(depth), 3)  # Closes gaps between sampled points.
-        samples.append(np.r_[depth.ravel(), ((landmarks - origin) / unit).ravel()])
-
-    # The outline varies most, so weigh the face to make the modes describe the face.
-    on_face = np.hypot(_GRID[..., 0], (_GRID[..., 1] - 0.4) / 1.3).ravel() < 1
-    weight = np.r_[np.where(on_face, 1, 0.03), np.full(3 * len(LANDMARKS), 3)]
-    mean = np.mean(samples, axis=0)
-    mixes = np.linalg.svd((samples - mean) * weight, full_matrices=False)[0][:, :modes]
-    model = np.vstack([mean, mixes.T @ (samples - mean) / np.sqrt(heads)])
-    depths, landmarks = np.split(model, [on_face.size], axis=1)
-    return HeadShapes(depths.reshape(-1, *_GRID.shape[:2]), landmarks.reshape(len(model), -1, 3))

@@ -9,7 +9,8 @@ import numpy as np
 
 import lightfield as lf
 
-from ..faces.face import Face
+from ..faces.face import BOX_DROP, Face
+from ..faces.head import EYES_MM, head_shapes
 from ..finding import find_faces
 
 LANDMARKS = [
@@ -17,13 +18,18 @@ LANDMARKS = [
     *[[n] for n in (30, 27, 31, 33, 35, 48, 54, 51, 57, 8, 19, 24, 1, 15, 4, 12)],
 ]
 """The points that heads are fitted to, each the mean of these among the 68 Multi-PIE points."""
+EYES, NOSE, NOSE_BRIDGE, NOSE_BASE = [0, 1], 2, 3, 5
+MOUTH_CORNERS, CHIN, BROWS = [7, 8], 11, [12, 13]
+"""Indices into the `LANDMARKS`."""
 # The vertices of MediaPipe's 468-point face mesh that stand for the same points.
 _MESH_LANDMARKS = [
     *[[33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380]],
     *[[n] for n in (4, 168, 98, 2, 327, 61, 291, 0, 17, 152, 105, 334, 234, 454, 58, 288)],
 ]
+_MESH_TEMPLES, _MESH_FOREHEAD_AND_CHIN = [234, 454], [10, 152]
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"}
 _LARGEST_SIDE = 1200
+_INNER_FACE = 0.9  # Its radius, in eye distances.
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,40 @@ class Portrait:
     mesh: np.ndarray | None = None
     """The 468 points of the face mesh as (x, y, z) in pixels, z away from the camera."""
 
-    @property
+    @functools.cached_property
     def face(self) -> Face:
         """The face in the photograph's own pixels."""
         return Face.from_eyes(*map(tuple, self.points[:3]))
+
+    @functools.cached_property
+    def landmarks(self) -> np.ndarray:
+        """All the `LANDMARKS`, in millimetres from the point between the eyes.
+
+        Those that are not known are the mean head's.
+        """
+        landmarks = head_shapes().landmarks[0, :, :2].astype(float)
+        landmarks[: len(self.points)] = self.face.to_face(self.points)
+        return landmarks * EYES_MM
+
+    @property
+    def pose(self) -> tuple[float, float]:
+        """Degrees by which the head is turned to the picture's right and downwards, if known."""
+        if self.mesh is None:
+            return 0.0, 0.0
+        across, down = (
+            self.mesh[end] - self.mesh[start]
+            for start, end in (_MESH_TEMPLES, _MESH_FOREHEAD_AND_CHIN)
+        )
+        yaw, pitch = (np.degrees(np.arcsin(v[2] / np.linalg.norm(v))) for v in (across, down))
+        return float(yaw), float(pitch)
+
+    @functools.cached_property
+    def face_luminance(self) -> float:
+        """The mean luminance from the brows to the mouth."""
+        rows, cols = self.mask.shape
+        x, y = (values[::3, ::3] for values in self.face.coordinates((0, 0, cols, rows)))
+        on_face = np.hypot(x, y - BOX_DROP) < _INNER_FACE
+        return float(lf.color.to_grey(self.image[::3, ::3][on_face]).mean())
 
     @classmethod
     def from_image(cls, name: str, image: np.ndarray) -> "Portrait":

@@ -8,14 +8,14 @@ from typing import Any
 
 import lightfield as lf
 
-from .heads import FAMILIES
-from .scene import LENSLET_PITCH
-from .sheets import ATTACKS
+from .attacks import ATTACKS
+from .camera import LENSLET_PITCH
+from .heads import HEADS
 
 Range = tuple[float, float]
 SPLITS = ("train", "dev", "test")
-_CHOICES = {"cameras": tuple(LENSLET_PITCH), "heads": FAMILIES, "attacks": ATTACKS}
-_BOUNDS = {
+_CHOICES = {"cameras": tuple(LENSLET_PITCH), "heads": HEADS, "attacks": ATTACKS}
+_BOUNDS: dict[str, Range] = {
     "scenes": (1, 10**6),
     "seed": (0, 2**63),
     "people": (0, 1),
@@ -29,8 +29,19 @@ _BOUNDS = {
     "noise": (0, 0.5),
     "vignetting": (0, 0.95),
     "crosstalk": (0, 1),
-    "decoded": (0, 1),
+    "margin": (0, 2),
+    "turn": (0, 45),
+    "relief": (-2, 2),
+    "skin": (0.03, 0.7),
+    "gloss": (0, 1),
+    "glare": (0, 1),
+    "lens": (0, 3),
+    "fixed_pattern": (0, 0.05),
+    "quantizer": (1, 51),
 }
+_SHARES = "live", "glasses", "beard", "fringe", "backlit", "decoded", "foreign", "compressed"
+_BOUNDS |= dict.fromkeys(_SHARES, (0, 1))
+_WHOLE_NUMBERS = "scenes", "seed", "faces", "views", "frame"
 
 
 @dataclass(frozen=True)
@@ -60,13 +71,43 @@ class Recipe:
     focus: float = 0.6
     """The first face is at most this far from the plane of focus, in pixels per view."""
     brightness: Range = (0.06, 0.4)
-    """The first face's mean luminance."""
+    """The first face's mean luminance, if its skin is of a middle tone."""
     noise: Range = (0.003, 0.03)
     """The standard deviation at mid-grey (0.18), in the centre view."""
     vignetting: Range = (0.1, 0.6)
     crosstalk: Range = (0.1, 0.6)
     decoded: float = 0.5
     """The share of scenes that pass through the sensor model and the decoder."""
+    margin: float = 0.2
+    """The room around the faces when no `frame` is given, in face widths."""
+    live: float = 0.5
+    """The share of faces that are live. With any other than a half, scenes have no twins."""
+    turn: float = 30
+    """By how many degrees heads are turned and nodded, at most."""
+    relief: Range = (0.75, 1.2)
+    """The depth of a head, against its family's."""
+    skin: Range = (0.05, 0.45)
+    """The share of light that skin reflects."""
+    glasses: float = 0.25
+    """The share of people who are given glasses."""
+    beard: float = 0.12
+    fringe: float = 0.12
+    gloss: Range = (0.0, 0.1)
+    """The brightest highlight on skin, as a share of white."""
+    glare: Range = (0.0, 0.2)
+    """The same on prints, screens and glasses."""
+    backlit: float = 0.1
+    """The share of scenes that are exposed for a bright wall behind the faces."""
+    lens: float = 1.0
+    """The strength of the main lens's aberrations: 1 for a real lens, 0 for an ideal one."""
+    fixed_pattern: Range = (0.003, 0.015)
+    """The standard deviation of a lenslet's gain."""
+    foreign: float = 0.15
+    """The share of scenes whose views are exported as another decoder does."""
+    compressed: float = 0.1
+    """The share of scenes whose views pass through H.264."""
+    quantizer: Range = (12, 32)
+    """H.264's, from 1 (best) to 51."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -108,7 +149,7 @@ def _check(name: str, value: Any, default: Any, is_range: bool) -> None:
     values: Any = value if many else (value,)
     if name in _BOUNDS:
         low, high = _BOUNDS[name]
-        whole = name in ("scenes", "seed", "faces", "views", "frame")
+        whole = name in _WHOLE_NUMBERS
         fits = all(
             isinstance(v, int if whole else int | float) and low <= v <= high for v in values
         )

@@ -1,6 +1,7 @@
 """A corpus on disk: one HDF5 file for each scene, and a manifest."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import lightfield as lf
@@ -15,37 +16,53 @@ def save_corpus(
     corpora: Sequence[Corpus],
     output: Path,
     *,
+    recipe: Path,
+    overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> Path:
-    """Render every scene into `output` and return the manifest's path."""
-    rows = []
+    """Render every scene into `output` and return the manifest's path.
+
+    Files that were not made from the file `recipe` as it is now are replaced only with `overwrite`.
+    """
+
+    def claim(name: str) -> AbstractContextManager[Path]:
+        return lf.batch.claim(
+            output, name, inputs=[recipe], command="simulate", overwrite=overwrite
+        )
+
     scenes = [(corpus, index) for corpus in corpora for index in range(len(corpus))]
-    for corpus, index in progress(scenes, "Rendering", len(scenes)):
-        scene, split = corpus[index], corpus.recipe.split
-        name = f"{split or 'scene'}-{index:05}.h5"
-        with lf.batch.claim(output, name) as draft:
-            lf.save(scene.field, draft)
-        rows += _rows(scene, output / name, split)
-    with lf.batch.claim(output, "manifest.csv") as draft:
-        write_manifest(draft, rows, folder=output)
+    with claim("manifest.csv") as manifest:  # Claimed first, so that a refusal comes at once.
+        rows = []
+        for corpus, index in progress(scenes, "Rendering", len(scenes)):
+            split = corpus.recipe.split
+            name = f"{split or 'scene'}-{index:05}.h5"
+            with claim(name) as draft:
+                scene = corpus[index]
+                lf.save(scene.field, draft)
+            rows += _rows(scene, output / name, split)
+        write_manifest(manifest, rows, folder=output)
     return output / "manifest.csv"
 
 
 def _rows(scene: Scene, path: Path, split: str) -> list[Row]:
-    shared = {"camera": scene.camera.model, **scene.field.metadata["conditions"]}
-    rows = [
-        Row(
-            path,
-            truth.label,
-            Path(truth.figure.portrait.name).stem,
-            truth.figure.attack or "",
-            split,
-            "field",
-            box=truth.face.box,
-            eyes=(truth.face.landmarks["left_eye"], truth.face.landmarks["right_eye"]),
-            extra={"nose_disparity": truth.nose_disparity, "ear_disparity": truth.ear_disparity}
-            | shared,
+    conditions = scene.field.metadata["conditions"]
+    shared = {"simulated": "yes", "camera": scene.camera.model}
+    shared |= {name: value for name, value in conditions.items() if name != "lens"}
+    rows = []
+    for truth in scene.truths:
+        face, figure = truth.face, truth.figure
+        planes = {"nose_disparity": truth.nose_disparity, "ear_disparity": truth.ear_disparity}
+        rows.append(
+            Row(
+                path,
+                truth.label,
+                Path(figure.portrait.name).stem,
+                figure.attack or "",
+                split,
+                "field",
+                box=face.box,
+                eyes=(face.landmarks["left_eye"], face.landmarks["right_eye"]),
+                extra=shared | planes | truth.traits,
+            )
         )
-        for truth in scene.truths
-    ]
     return rows or [Row(path, "none", path.stem, "", split, "field", extra=shared)]

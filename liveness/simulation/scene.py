@@ -1,100 +1,29 @@
-"""Heads and sheets before a backdrop, with the parallax that a Lytro would record."""
+"""Heads and attacks before a backdrop, with the parallax that a Lytro would record."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import cv2
 import numpy as np
 
 import lightfield as lf
 
-from ..faces.face import Face, Region, Verdict
-from ..faces.head import AXIS, AXIS_STEP, FACE_MM
-from .heads import depth_at, head_depth
-from .portraits import Portrait
+from ..faces.face import Face, Region
+from ..faces.head import EYES_MM, FACE_MM
+from .attacks import CRAFTS, PAGE, Workbench
+from .camera import Camera
+from .figures import Figure, Truth
+from .heads import head_depth
+from .people import Person
+from .portraits import NOSE
+from .posing import Pose
 from .render import Layer, render
-from .sheets import sheet_depth
+from .surfaces import Canvas, Surface, X, depth_at, inside_rectangle, photographed
 
-LENSLET_PITCH = {"f01": 0.014, "illum": 0.020}
-"""In millimetres."""
-SENSOR_PIXEL = 0.0014
-_EARS = np.array([[-1.25, 0.3], [1.25, 0.3]])
-_MARGIN = 24
-
-
-@dataclass(frozen=True)
-class Camera:
-    """A thin lens before a lenslet array: a lenslet is a pixel, a sensor pixel is a view step."""
-
-    model: str = "illum"
-    views: int = 9
-    shape: tuple[int, int] = (434, 625)
-    focal_length: float = 30.0
-    """In millimetres."""
-    f_number: float = 2.0
-    focus: float = 150.0
-    """The width in pixels of a real face at the distance where disparity is zero."""
-    blur: float = 0.6
-    """The standard deviation of the sharpest point, in pixels."""
-
-    def distance(self, face_width: float) -> float:
-        """Return how many millimetres away a real face is if it is this many pixels wide."""
-        return self.focal_length * FACE_MM / (face_width * LENSLET_PITCH[self.model])
-
-    def disparity(self, distance: Any) -> Any:
-        """Return the disparity of points `distance` millimetres away."""
-        gain = self.focal_length * self._baseline / LENSLET_PITCH[self.model]
-        return gain * (1 / distance - 1 / self.distance(self.focus))
-
-    @property
-    def optics(self) -> lf.Optics:
-        """The same geometry as a light field's metadata holds it."""
-        lengths = self.focal_length, LENSLET_PITCH[self.model], self._baseline
-        focal_length, pixel_size, baseline = (length / 1000 for length in lengths)
-        return lf.Optics(focal_length, pixel_size, baseline, self.disparity(np.inf))
-
-    @property
-    def _baseline(self) -> float:
-        return self.focal_length / self.f_number * SENSOR_PIXEL / LENSLET_PITCH[self.model]
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A portrait put in a scene, as a live head or as one of the `ATTACKS`."""
-
-    portrait: Portrait
-    center: tuple[float, float]
-    """(x, y) of the point between the eyes."""
-    width: float
-    """Of the face, in pixels."""
-    attack: str | None = None
-    roll: float = 0.0
-    """In degrees."""
-    head: str = "scan"
-    """The family of head shapes."""
-    size: float = 1.0
-    """Against a face of 150 mm; a smaller one is nearer for the same `width`."""
-    framed: bool = False
-    """Show the photograph's own background, as a wall behind a head or a cut-out."""
-
-
-@dataclass(frozen=True)
-class Truth:
-    """What a scene really holds at one face."""
-
-    face: Face
-    figure: Figure
-    distance: float
-    """To the nose, in millimetres."""
-    nose_disparity: float
-    ear_disparity: float
-    """The mean of both sides, 1.25 eye distances from the middle."""
-
-    @property
-    def label(self) -> Verdict:
-        """``"live"`` or ``"spoof"``."""
-        return "spoof" if self.figure.attack else "live"
+_EARS = EYES_MM * np.array([[-1.25, 0.3], [1.25, 0.3]])
+_SHOULDERS_MM = 100  # Below the eyes. Above them, nothing wider than a page belongs to the person.
+_DEPTH_RANGE_MM = -600, 150
 
 
 @dataclass(frozen=True)
@@ -108,126 +37,170 @@ class Scene:
     @property
     def faces(self) -> list[Face]:
         """The true faces, with the true verdicts."""
-        return [replace(truth.face, verdict=truth.label) for truth in self.truths]
+        return [
+            replace(truth.face, verdict=truth.label, score=1.0 if truth.label == "live" else -1.0)
+            for truth in self.truths
+        ]
 
 
 def compose(
     camera: Camera, figures: Sequence[Figure], backdrop: np.ndarray, rng: np.random.Generator
 ) -> Scene:
-    """Render figures before a linear RGB backdrop, free of noise."""
-    fine = 2 if camera.views > 1 else 1
-    layers: list[tuple[float, Layer]] = []
-    truths = []
-    for figure in figures:
-        stage = _Stage(camera, figure, fine)
-        if figure.attack:
-            depth = sheet_depth(figure.attack, rng)
-        else:
-            depth = head_depth(figure.portrait, figure.head, rng)
-        layers += _surfaces(stage, depth, rng)
-        places = np.vstack([figure.portrait.face.to_face(figure.portrait.points[2]), _EARS])
-        nose, *ears = stage.disparity(depth_at(depth, places))
-        truths.append(Truth(stage.face, figure, stage.distance, float(nose), float(np.mean(ears))))
+    """Render figures before a linear RGB backdrop, through an ideal lens and free of noise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from liveness.simulation import Camera, Figure, Portrait, compose
+    >>> eyes_and_nose = np.array([[20, 25], [44, 25], [32, 38]])
+    >>> image, mask = np.full((64, 64, 3), 0.2, "f4"), np.ones((64, 64), "f4")
+    >>> figure = Figure(Portrait("plain", image, mask, eyes_and_nose), (32, 25), 55, "convex")
+    >>> scene = compose(Camera(views=3, shape=(64, 64)), [figure], image, np.random.default_rng(0))
+    >>> scene.field, scene.truths[0].label
+    (<LightField: 3 x 3 views of 64 x 64 x 3>, 'spoof')
+    """
+    staged = [
+        _stage(camera, *entry) for entry in zip(figures, rng.spawn(len(figures)), strict=True)
+    ]
+    truths = [truth for truth, _ in staged]
+    layers = [layer for _, own in staged for layer in own]
+    layers.sort(key=lambda layer: layer.distance)
 
     farthest = max((truth.distance for truth in truths), default=camera.distance(camera.focus))
     behind = camera.disparity(farthest + 600 / rng.uniform(0.05, 1))
-    ordered = [layer for _, layer in sorted(layers, key=lambda entry: entry[0])]
-    views = render([*ordered, _backdrop(camera, backdrop, behind)], camera.views, camera.shape)
+    views = render([*layers, _backdrop(camera, backdrop, behind)], camera.views, camera.shape)
     metadata = {"simulated": True, "optics": asdict(camera.optics)}
     return Scene(lf.LightField(views, metadata=metadata), truths, camera)
 
 
-class _Stage:
-    """Carries pictures and depth maps from a portrait's coordinates into the scene's."""
+def _stage(camera: Camera, figure: Figure, rng: np.random.Generator) -> tuple[Truth, list[Layer]]:
+    """Pose one figure, make an attack of it if it is one, and place it before the camera."""
+    depth = figure.relief * head_depth(figure.portrait, figure.head, rng)
+    pose = Pose(depth, figure.portrait.landmarks, figure.yaw, figure.pitch)
+    face, size = _placed_face(figure, pose), figure.size * pose.foreshortening
+    life_size_distance = camera.distance(figure.width)
+    distance = life_size_distance * size
+    margin = _margin(camera, abs(camera.disparity(distance)) + 1)
+    oversampling = 2 if camera.views > 1 else 1
+    canvas = Canvas(face, _region(camera, figure, face, margin), oversampling, life_size_distance)
 
-    def __init__(self, camera: Camera, figure: Figure, fine: int) -> None:
-        self.camera, self.figure, self.fine = camera, figure, fine
-        own = figure.portrait.face
-        self.scale = figure.width / own.box[2]
-        turn = np.degrees(np.arctan2(own.frame[1, 0], own.frame[0, 0])) - figure.roll
-        self.matrix = cv2.getRotationMatrix2D(tuple(own.frame[:, 2]), turn, self.scale)
-        self.matrix[:, 2] += np.subtract(figure.center, own.frame[:, 2])
-        self.face = Face.from_eyes(*map(tuple, self._to_scene(figure.portrait.points[:3])))
-        self.distance = camera.distance(figure.width) * figure.size
+    person = Person(figure, canvas, pose, depth)
+    surfaces = _surfaces(person, rng)
 
-    def disparity(self, depth: np.ndarray) -> np.ndarray:
-        return self.camera.disparity(self.distance - np.minimum(depth, 150) * self.figure.size)
+    def disparity(depth: np.ndarray) -> np.ndarray:
+        return camera.disparity(distance - np.clip(depth, *_DEPTH_RANGE_MM) * size)
 
-    def layer(self, image: np.ndarray, mask: np.ndarray, depth: np.ndarray) -> tuple[float, Layer]:
-        """Return how far away a part of the photograph is, and that part as a layer."""
-        left, top, width, height = self._region()
-        size = (width * self.fine, height * self.fine)
-        to_layer = self.fine * np.array([[1, 0, -left], [0, 1, -top]], float)
-
-        middle = depth[len(AXIS) // 2, len(AXIS) // 2]
-        sigma = _blur(self.camera, float(self.disparity(middle))) / self.scale
-        picture = cv2.GaussianBlur(np.dstack([image * mask[..., None], mask]), (0, 0), sigma)
-        matrix = to_layer @ np.vstack([self.matrix, [0, 0, 1]])
-        samples = np.empty((*size[::-1], 5), np.float32)
-        samples[..., :4] = cv2.warpAffine(picture, matrix, size, flags=cv2.INTER_CUBIC)
-
-        from_axis = np.array([[AXIS_STEP, 0, AXIS[0]], [0, AXIS_STEP, AXIS[0]], [0, 0, 1]])
-        matrix = to_layer @ np.vstack([self.face.frame @ from_axis, [0, 0, 1]])
-        disparity = self.disparity(depth).astype(np.float32)
-        samples[..., 4] = cv2.warpAffine(disparity, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-        return self.distance - middle, Layer(samples, (left, top), self.fine)
-
-    def _region(self) -> Region:
-        rows, cols = self.figure.portrait.mask.shape
-        corners = self._to_scene(np.array([[0, 0], [cols, 0], [0, rows], [cols, rows]]))
-        limit = self.camera.shape[::-1]
-        low = np.clip(corners.min(axis=0), 0, limit).astype(int) - _MARGIN
-        high = np.clip(corners.max(axis=0), 0, limit).astype(int) + _MARGIN
-        left, top, width, height = (int(value) for value in (*low, *(high - low)))
-        return left, top, width, height
-
-    def _to_scene(self, points: np.ndarray) -> np.ndarray:
-        return points @ self.matrix[:, :2].T + self.matrix[:, 2]
+    places = np.vstack([pose.landmarks[NOSE], _EARS])
+    nose, *ears = disparity(_seen_depths(surfaces, canvas, places))
+    truth = Truth(face, figure, distance, float(nose), float(np.mean(ears)))
+    angle_per_view = camera.baseline / distance
+    layers = [
+        _layer(camera, canvas, surface, disparity(surface.depth), angle_per_view, distance)
+        for surface in surfaces
+    ]
+    if figure.framed and figure.attack in (None, "cutout", "held"):
+        wall = _wall(surfaces[-1], canvas, rng)
+        farther = distance - wall.depth[0, 0]
+        layers.append(_layer(camera, canvas, wall, disparity(wall.depth), angle_per_view, farther))
+    return truth, layers
 
 
-def _surfaces(
-    stage: _Stage, depth: np.ndarray, rng: np.random.Generator
-) -> list[tuple[float, Layer]]:
-    """Return the layers of one figure. The face's own pixels are the same whatever it is."""
-    figure = stage.figure
-    image, mask = figure.portrait.image, figure.portrait.mask
-    x, y = figure.portrait.face.coordinates((0, 0, mask.shape[1], mask.shape[0]))
-    pixels = figure.portrait.face.eye_distance
+def _placed_face(figure: Figure, pose: Pose) -> Face:
+    """Return the face in the scene's pixels."""
+    pixels_per_mm = figure.width / FACE_MM
+    cos, sin = math.cos(math.radians(figure.roll)), math.sin(math.radians(figure.roll))
+    points = pixels_per_mm * pose.landmarks[:3] @ [[cos, sin], [-sin, cos]] + figure.center
+    return Face.from_eyes(*map(tuple, points.tolist()))
 
-    def rectangle(half_width: float, half_height: float, middle: float = 0) -> np.ndarray:
-        inside = np.minimum(half_width - np.abs(x), half_height - np.abs(y - middle))
-        return np.clip(inside * pixels + 0.5, 0, 1, dtype=np.float32)
 
-    paper = rectangle(2.3, 2.4)
-    if figure.attack not in (None, "cutout", "held"):
-        if figure.attack == "screen":
-            image = image * rectangle(2.1, 2.1)[..., None]
-        return [stage.layer(image, paper, depth)]
+def _region(camera: Camera, figure: Figure, face: Face, margin: int) -> Region:
+    """Return the part of the frame, and of a margin round it, that a figure can cover."""
+    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+    of_portrait = figure.portrait.face.to_face(corners * figure.portrait.mask.shape[::-1])
+    of_page = (2 * corners - 1) * PAGE / EYES_MM
+    points = np.vstack([of_portrait, of_page]) @ face.frame[:, :2].T + face.frame[:, 2]
+    low = np.clip(points.min(axis=0), 0, camera.shape[::-1]).astype(int) - margin
+    high = np.clip(points.max(axis=0), 0, camera.shape[::-1]).astype(int) + margin
+    left, top, width, height = (int(value) for value in (*low, *(high - low)))
+    return left, top, width, height
 
-    mask = mask * ((np.abs(x) < 2.3) | (y > 1.5))
-    if figure.attack == "held":
-        body = head_depth(figure.portrait, figure.head, rng) + depth.min(initial=0).clip(-90) - 40
-        patch = rectangle(rng.uniform(1.1, 1.5), rng.uniform(1.5, 1.9), 0.3)
-        layers = [stage.layer(image, patch, depth)]
-        layers.append(stage.layer(image, mask, body))
-    else:
-        layers = [stage.layer(image, mask, depth)]
-    if figure.framed:
-        wall = np.full_like(depth, -rng.uniform(300, 550))
-        seen = 1 - mask[..., None]
-        shade = (image * seen).sum(axis=(0, 1)) / (seen.sum() + 1)
-        layers.append(stage.layer(image * seen + shade * (1 - seen), paper, wall))
-    return layers
+
+def _margin(camera: Camera, disparity: float) -> int:
+    """Return how many pixels beyond the frame the outermost views can see."""
+    return math.ceil(abs(disparity) * (camera.views - 1) / 2) + 3
+
+
+def _surfaces(person: Person, rng: np.random.Generator) -> list[Surface]:
+    """Return the surfaces of one figure. The face looks the same whatever it is made of."""
+    figure, canvas = person.figure, person.canvas
+    *worn, head = person.surfaces(rng)
+    x, y = canvas.xy
+    head = replace(head, mask=head.mask * ((np.abs(x) < PAGE[0]) | (y > _SHOULDERS_MM)))
+    if figure.attack is None:
+        return [*worn, head]
+    photo, glare = photographed([*worn, head]), figure.glare * person.white
+    return CRAFTS[figure.attack](Workbench(canvas, photo, person.pose.landmarks, glare, rng))
+
+
+def _seen_depths(surfaces: list[Surface], canvas: Canvas, places: np.ndarray) -> np.ndarray:
+    """Return the depth of the first opaque surface at each place, or else of the last."""
+    x, y = (coordinate[::4, ::4] for coordinate in canvas.xy)
+    samples = [np.hypot(x - place_x, y - place_y).argmin() for place_x, place_y in places.tolist()]
+    depths = depth_at(surfaces[-1].depth, places)
+    for surface in reversed(surfaces[:-1]):
+        is_opaque = surface.mask[::4, ::4].flat[samples] > 0.5
+        depths = np.where(is_opaque, depth_at(surface.depth, places), depths)
+    return depths
+
+
+def _wall(person: Surface, canvas: Canvas, rng: np.random.Generator) -> Surface:
+    """Return the photograph's own background, with the person painted out in its mean colour."""
+    seen = 1 - person.mask
+    shade = np.tensordot(seen, person.image) / (seen.sum() + 1)
+    image = (person.image - shade) * seen[..., None] + shade
+    outline = canvas.coverage(inside_rectangle(canvas.xy, *PAGE))
+    return Surface(image, outline, np.full_like(X, -rng.uniform(300, 550)))
+
+
+def _layer(
+    camera: Camera,
+    canvas: Canvas,
+    surface: Surface,
+    disparity: np.ndarray,
+    angle_per_view: float,
+    distance: float,
+) -> Layer:
+    """Return a surface as the renderer takes it: cropped to its outline, and blurred."""
+    fine, middle = canvas.oversampling, float(disparity[len(X) // 2, len(X) // 2])
+    sigma = camera.blur_at(middle) * fine
+    left, top, width, height = cv2.boundingRect((surface.mask > 0).view(np.uint8))
+    border = math.ceil(3 * sigma) + 2
+    left, top = max(left - border, 0) // fine, max(top - border, 0) // fine
+    crop = np.s_[
+        top * fine : (top + 1) * fine + height + 2 * border,
+        left * fine : (left + 1) * fine + width + 2 * border,
+    ]
+
+    opacity = surface.mask[crop]
+    colors = [channel * opacity for channel in cv2.split(surface.image[crop])]
+    changes = [np.zeros_like(opacity)] * 2
+    if surface.reflection is not None:
+        light, along_x, along_y = cv2.split(surface.reflection[crop])
+        colors = [channel + light for channel in colors]
+        # A later view looks at the same point from further on, so from a smaller angle.
+        to_scene = -angle_per_view * canvas.face.frame[:, :2] / canvas.face.eye_distance
+        changes = [a * along_x + b * along_y for a, b in to_scene[::-1].tolist()]
+    samples = cv2.GaussianBlur(cv2.merge([*colors, opacity]), (0, 0), sigma)
+    motion = cv2.merge([canvas.resample(disparity)[crop], *changes])
+    origin = canvas.region[0] + left, canvas.region[1] + top
+    return Layer(samples, motion, origin, fine, distance)
 
 
 def _backdrop(camera: Camera, picture: np.ndarray, disparity: float) -> Layer:
-    rows, cols = (side + 2 * _MARGIN for side in camera.shape)
+    margin = _margin(camera, disparity)
+    rows, cols = (side + 2 * margin for side in camera.shape)
     picture = cv2.resize(picture, (cols, rows), interpolation=cv2.INTER_AREA)
-    samples = np.full((rows, cols, 5), [0, 0, 0, 1, disparity], np.float32)
-    samples[..., :3] = cv2.GaussianBlur(picture, (0, 0), _blur(camera, disparity))
-    return Layer(samples, (-_MARGIN, -_MARGIN), 1)
-
-
-def _blur(camera: Camera, disparity: float) -> float:
-    """Each view gathers light over one view step, which blurs what is out of focus."""
-    return float(np.hypot(camera.blur, disparity / np.sqrt(12)))
+    samples = np.ones((rows, cols, 4), np.float32)
+    samples[..., :3] = cv2.GaussianBlur(picture, (0, 0), camera.blur_at(disparity))
+    motion = np.full((rows, cols, 3), [disparity, 0, 0], np.float32)
+    return Layer(samples, motion, (-margin, -margin), 1, np.inf)

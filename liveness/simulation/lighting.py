@@ -1,0 +1,52 @@
+"""Giving a portrait another skin tone, and putting it in another light."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from .portraits import Portrait
+
+LIGHT_SKIN = 0.4
+"""The share of light that every portrait's own skin is taken to reflect."""
+_SURFACE_REFLECTANCE = 0.02  # What skin and hair return however much pigment they have.
+_MELANIN = np.array([0.9, 1.03, 1.1], np.float32)  # It absorbs blue more than red.
+_SKIN_COLOR = np.array([1.35, 0.93, 0.7], np.float32)
+# Outlines in MediaPipe's face mesh, within which there is no skin: the eyes and the teeth.
+_OPENINGS = (
+    [33, 160, 158, 133, 153, 144],
+    [362, 385, 387, 263, 373, 380],
+    [78, 81, 13, 311, 308, 402, 14, 178],
+)
+_OPENING_PIGMENT = 0.4  # They lie in shadow, so they darken by this power of the skin's factor.
+
+
+def with_skin(portrait: Portrait, skin: float) -> Portrait:
+    """Return the portrait as reflectances, with skin that reflects the share `skin` of the light.
+
+    Darker skin has less contrast with brows and hair, and more with the teeth and the eyes.
+    """
+    image = portrait.image * np.float32(LIGHT_SKIN / (portrait.face_luminance + 1e-6))
+    if np.array_equal(image[::8, ::8, 0], image[::8, ::8, 2]):
+        image *= _SKIN_COLOR  # Grey portraits would leave the lens and the mosaic nothing to do.
+    pigment = portrait.mask.copy()
+    if portrait.mesh is not None:
+        outlines = [np.rint(portrait.mesh[own, :2]).astype(np.int32) for own in _OPENINGS]
+        cv2.fillPoly(pigment, outlines, (_OPENING_PIGMENT,))
+    pigment = cv2.GaussianBlur(pigment, (0, 0), portrait.face.eye_distance / 80)
+    factor = (skin - _SURFACE_REFLECTANCE) / (LIGHT_SKIN - _SURFACE_REFLECTANCE)
+    darkening = cv2.merge([np.exp(pigment * rate) for rate in (_MELANIN * np.log(factor)).tolist()])
+    at_surface = np.minimum(image, _SURFACE_REFLECTANCE)
+    return replace(portrait, image=at_surface + (image - at_surface) * darkening)
+
+
+def lit(portrait: Portrait, luminance: float, rng: np.random.Generator) -> Portrait:
+    """Return the portrait lit from one side and in some colour, to a face of this luminance."""
+    rows, cols = portrait.mask.shape
+    x, y = portrait.face.coordinates((0, 0, cols, rows))
+    sideways, upwards = rng.normal(0, [0.35, 0.2]).tolist()
+    light = np.exp(sideways * np.tanh(x) + upwards * np.tanh(y))
+    tint = np.exp(rng.normal(0, 0.1, 3)).tolist()
+    shaded = replace(portrait, image=portrait.image * cv2.merge([light * own for own in tint]))
+    gain = np.float32(luminance / (shaded.face_luminance + 1e-6))
+    return replace(portrait, image=np.minimum(shaded.image * gain, 1))
