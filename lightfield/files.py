@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all."""
 
 import os
+import re
 import stat
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from pathlib import Path
 from .errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # How Python holds a byte of a name that is not UTF-8.
 
 
 @contextmanager
@@ -52,3 +55,12 @@ def require_writable(folder: Path) -> None:
 def existing_parent(path: Path) -> Path:
     """Return `path` if it exists, and else the nearest folder above it that does."""
     return next((place for place in (path, *path.parents) if place.exists()), path)
+
+
+def as_text(path: PathLike) -> str:
+    r"""Return a path that can go into a UTF-8 file: bytes of other encodings become ``%XX``.
+
+    >>> as_text("caf\udce9.lfr")
+    'caf%E9.lfr'
+    """
+    return _STRAY_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", os.fspath(path))

@@ -67,6 +67,15 @@ def say(text: str) -> None:
     click.echo(_visible(text), file=sys.stderr)
 
 
+def counted(number: int, noun: str) -> str:
+    """Return a number with its noun.
+
+    >>> counted(1, "face"), counted(3, "face")
+    ('1 face', '3 faces')
+    """
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def progress(items: Iterable[_Item], description: str, total: int | None = None) -> Iterator[_Item]:
     """Yield `items`, under a progress bar if standard error is a terminal."""
     if not sys.stderr.isatty():

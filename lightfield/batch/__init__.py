@@ -1,7 +1,7 @@
 """One task over many inputs: finding them, running, and keeping the outputs safe."""
 
 from .claims import claim, updating
-from .identity import content_digest, fingerprint
+from .identity import content_digest, fingerprint, input_digest
 from .overwriting import OutputIsInput
 from .runner import Outcome, recorded, run
 from .sources import Source, find_sources
@@ -16,6 +16,7 @@ __all__ = [
     "content_digest",
     "find_sources",
     "fingerprint",
+    "input_digest",
     "recorded",
     "run",
     "updating",

@@ -64,6 +64,20 @@ def content_digest(path: PathLike) -> str:
     return digest(_sha1(path))
 
 
+def input_digest(path: PathLike, *, stack: bool = False, package: str = "lightfield") -> str:
+    """Return a key under which to cache what `package` computes from an input. It reads no pixel.
+
+    It changes with the input, its slices and its sidecars, and with the software.
+
+    Examples
+    --------
+    >>> input_digest(__file__) == input_digest(__file__, stack=True)
+    False
+    """
+    marks = [fingerprint(part, strict=True) for part in parts(Path(path))]
+    return digest([marks, stack, software_digest("lightfield"), software_digest(package)])
+
+
 def members(path: Path) -> list[Path]:
     """Return the entries of a folder but the hidden ones; for a file, the file itself."""
     if not path.is_dir():

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,9 +33,9 @@ class Producer:
     def for_batch(
         cls,
         task: Task,
-        sources: Sequence[Source],
         output: Path,
         settings: Mapping[str, Any],
+        inputs: Inputs,
         *,
         overwrite: bool,
     ) -> "Producer":
@@ -43,7 +43,6 @@ class Producer:
         require_writable(output)
         output.mkdir(parents=True, exist_ok=True)
         software = [software_digest("lightfield"), software_digest(_package_of(task))]
-        inputs = Inputs(path for source in sources for path in (source.path, _white_path(source)))
         recipe = digest([dict(settings), software])
         return cls(output, settings.get("command", ""), recipe, inputs, overwrite)
 
@@ -97,8 +96,3 @@ def _package_of(task: Task) -> str:
     while isinstance(task, functools.partial):
         task = task.func
     return str(getattr(task, "__module__", "")).partition(".")[0]
-
-
-def _white_path(source: Source) -> Path | None:
-    white = source.calibration.white if source.calibration else None
-    return white.path if white else None

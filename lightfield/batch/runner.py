@@ -12,6 +12,7 @@ from typing import Any, Literal
 from ..errors import InputError
 from ..files import PathLike
 from .ledger import records_in
+from .overwriting import Inputs
 from .producing import Producer, Task
 from .sources import Source
 from .space import require_room
@@ -37,6 +38,7 @@ def run(
     *,
     output: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    inputs: Sequence[PathLike] = (),
     overwrite: bool = False,
     size: Callable[[Source], float] | None = None,
     jobs: int = 1,
@@ -60,6 +62,8 @@ def run(
     settings : mapping, optional
         Whatever else decides the outputs; a change redoes them. Batches with different values
         of ``settings["command"]`` can share a folder.
+    inputs : sequence of paths
+        Further files that the task reads, and that no output may replace.
     overwrite : bool
         Whether to replace outputs that were changed since, or made from other inputs.
     size : callable, optional
@@ -79,7 +83,8 @@ def run(
     producer = None
     if output is not None:
         folder = Path(output).absolute() if scheduler else Path(output)
-        producer = Producer.for_batch(task, sources, folder, settings or {}, overwrite=overwrite)
+        read = Inputs([*inputs, *(path for source in sources for path in source.reads)])
+        producer = Producer.for_batch(task, folder, settings or {}, read, overwrite=overwrite)
         if size is not None:
             require_room(folder, sources, size, producer.needs_room)
     handle = functools.partial(_handle, task, producer)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import decoding, formats
 from ..errors import InputError
-from ..files import PathLike
+from ..files import PathLike, as_text
 from ..formats.kinds import ARRAY_SUFFIXES
 from ..formats.naming import is_hidden, natural_order
 
@@ -39,6 +39,22 @@ class Source:
     """Why it is bound to fail, where that is known already."""
     request: Any = None
     """What the task is to do with this input alone; a change of its ``repr`` redoes the outputs."""
+    root: Path | None = None
+    """The file or folder that the user gave, in which it was found."""
+
+    @property
+    def public_path(self) -> str:
+        """Its path for files that get passed on: it tells nothing of the folders above `root`."""
+        if not (self.path.is_absolute() or ".." in self.path.parts):
+            return as_text(self.path.as_posix())
+        above = _absolute(self.root or self.path).parent
+        return as_text(_absolute(self.path).relative_to(above).as_posix())
+
+    @property
+    def reads(self) -> list[Path]:
+        """The input, and the file of its white image."""
+        white = self.calibration.white if self.calibration else None
+        return [self.path, white.path] if white else [self.path]
 
     @property
     def white_image(self) -> str:
@@ -97,7 +113,7 @@ def _search(
     def source(path: Path, kind: str | None, problem: InputError | None = None) -> Source:
         name = Path(_absolute(root).name or "root") if path == root else path.relative_to(root)
         name = name if path.is_dir() else name.with_suffix("")
-        return Source(path, name, kind, stack, problem=problem)
+        return Source(path, name, kind, stack, problem=problem, root=root)
 
     if not root.is_dir():
         return [source(root, _kind(root, stack))]

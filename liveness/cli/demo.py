@@ -18,9 +18,10 @@ from .detect import show_faces
     show_default=True,
     help="Where the scene, report.html and detections.jsonl go.",
 )
-def demo(output: Path) -> None:
+@lf.terminal.overwrite_option
+def demo(output: Path, overwrite: bool) -> None:
     """Simulate a Lytro picture of a head and a print, and judge it."""
     from ..demo import run_demo
 
-    show_faces(run_demo(output))
+    show_faces(run_demo(output, overwrite=overwrite))
     lf.terminal.say(f"Open {output / 'report.html'} to see each stage.")

@@ -1,8 +1,6 @@
 """``liveness pairs``."""
 
-import hashlib
 import math
-import os
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -40,7 +38,7 @@ def _parse_eyes(_: Any, __: Any, text: str | None) -> "tuple[Point, Point] | Non
     type=lf.terminal.FOLDER,
     required=True,
     metavar="DIR",
-    help="Write the pairs and manifest.csv here.",
+    help="Write the pairs here, and add them to its manifest.csv.",
 )
 @click.option("--stack", is_flag=True, help="Folders hold focal slices, not views.")
 @click.option(
@@ -66,6 +64,7 @@ def _parse_eyes(_: Any, __: Any, text: str | None) -> "tuple[Point, Point] | Non
 @click.option("--label", type=click.Choice(["live", "spoof"]), help="For the manifest.")
 @click.option("--subject", metavar="NAME", help="For the manifest: who is shown.")
 @click.option("--attack", metavar="TYPE", help="For the manifest: print, tablet, ...")
+@lf.terminal.overwrite_option
 def pairs(
     paths: tuple[Path, ...],
     calibration: Path | None,
@@ -76,6 +75,7 @@ def pairs(
     aperture: float,
     rule: Any,
     frames: bool,
+    overwrite: bool,
     **given: Any,
 ) -> None:
     """Make a nose-focused and an ear-focused picture of every face.
@@ -83,41 +83,52 @@ def pairs(
     SRC is a camera file, a light field, a focal stack, a video of a focus sweep, or a folder of
     them. It may also be one CSV manifest, whose labels, subjects, boxes and eyes carry over.
     """
-    from ..manifests import write_manifest
-    from ..pairs import Request, write_pairs
+    from ..manifests import add_pairs, existing_table
+    from ..pairs import write_pairs
 
     given = {name: value for name, value in given.items() if value is not None}
     listed = _listed_rows(paths, given)
+    manifest = output / "manifest.csv"
+    if listed is not None and manifest.exists() and manifest.samefile(paths[0]):
+        raise click.UsageError("manifest.csv in that folder is the input; choose another folder.")
+    existing_table(output, overwrite=overwrite)  # A fault in it should show before the work.
+
     files = paths if listed is None else list(listed)
     stack = stack or any(rows[0].kind == "stack" for rows in (listed or {}).values())
     sources = lf.batch.find_sources(files, calibration=calibration, stack=stack, exclude=output)
     if len(sources) > 1 and given.keys() & {"ear_path", "eyes"}:
         raise click.UsageError("--ear and --eyes belong to one SRC; list several in a manifest.")
     rows = {source.path: _rows_of(source.path, listed, given) for source in sources}
+    sources = [_asking(source, rows[source.path], every_face=not listed) for source in sources]
 
-    requests = {
-        path: [Request(row.box, row.eyes, row.ear_path, every_face=not listed) for row in own]
-        for path, own in rows.items()
-    }
     options = {"aperture": aperture, "rule": rule, "frames": frames}
-    settings = {"command": "pairs", **options, "marks": _marks(rows, bool(listed))}
-    task = partial(write_pairs, requests=requests, **options)
-    run = lf.batch.run(
-        task, sources, output=output, settings=settings, jobs=jobs, scheduler=scheduler
+    outcomes = lf.batch.run(
+        partial(write_pairs, **options),
+        sources,
+        output=output,
+        settings={"command": "pairs", **options},
+        inputs=[row.ear_path for own in rows.values() for row in own if row.ear_path],
+        overwrite=overwrite,
+        jobs=jobs,
+        scheduler=scheduler,
     )
+    made, read = [], []
+    for outcome in lf.terminal.follow(outcomes, len(sources), "read"):
+        source = outcome.source
+        if outcome.error:
+            continue
+        if not outcome.result:
+            lf.terminal.say(f"{source.path}: no face was found.")
+        read.append(source.name.as_posix())
+        for record in outcome.result:
+            made.append(_pair_row(rows[source.path][record["request"]], record, source, output))
+    if read:
+        _summarize(add_pairs(output, made, read, overwrite=overwrite), manifest)
 
-    made = []
-    for outcome in lf.terminal.follow(run, len(sources), "read"):
-        path = outcome.source.path
-        if outcome.result == []:
-            lf.terminal.say(f"{path}: no face was found.")
-        made += [(rows[path][record["request"]], record) for record in outcome.result or []]
-    with lf.batch.claim(output, "manifest.csv") as draft:
-        write_manifest(
-            draft, [_pair_row(row, record, output) for row, record in made], folder=output
-        )
-    lf.terminal.show(f"{len(made)} pair{'s' * (len(made) != 1)} in {output / 'manifest.csv'}")
-    if not all(row.label and row.subject for row, _ in made):
+
+def _summarize(rows: list[dict[str, str]], manifest: Path) -> None:
+    lf.terminal.show(f"{lf.terminal.counted(len(rows), 'pair')} in {manifest}")
+    if not all(row.get("label") and row.get("subject") for row in rows):
         lf.terminal.say("To train on them, fill in its label and subject columns.")
 
 
@@ -148,23 +159,19 @@ def _rows_of(
     return listed[path]
 
 
-def _marks(rows: "dict[Path, list[Row]]", is_listed: bool) -> str:
-    """Return a digest of all that decides which faces are taken, so that a change redoes them."""
-    marks = [
-        (path, row.box, row.eyes, row.ear_path and lf.batch.fingerprint(row.ear_path))
-        for path, own in rows.items()
-        for row in own
-        if row.box or row.eyes or row.ear_path
-    ]
-    return hashlib.sha256(repr((is_listed, marks)).encode()).hexdigest()
+def _asking(source: "lf.batch.Source", rows: "list[Row]", *, every_face: bool) -> "lf.batch.Source":
+    """Return `source` with the faces that are wanted of it, and a name that a table can hold."""
+    from ..pairs import Request
+
+    requests = []
+    for row in rows:
+        ear_content = lf.batch.content_digest(row.ear_path) if row.ear_path else None
+        requests.append(Request(row.box, row.eyes, row.ear_path, every_face, ear_content))
+    return replace(source, name=Path(lf.files.as_text(source.name)), request=requests)
 
 
-def _pair_row(row: "Row", record: dict[str, Any], folder: Path) -> "Row":
+def _pair_row(row: "Row", record: dict[str, Any], source: "lf.batch.Source", folder: Path) -> "Row":
     """Return the row of a pair that was made of `row`, for a manifest in `folder`."""
-    extra = (
-        row.extra
-        | record["columns"]
-        | {"source": Path(os.path.relpath(row.path, folder)).as_posix()}
-    )
+    extra = row.extra | record["columns"] | {"source": source.public_path}
     nose, ear = folder / record["nose"], folder / record["ear"]
     return replace(row, path=nose, ear_path=ear, kind="pair", box=None, eyes=None, extra=extra)

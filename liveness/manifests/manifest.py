@@ -14,10 +14,10 @@ import lightfield as lf
 from ..faces.face import Box, Point
 from .tables import decimal, keyword, read_table, write_table
 
-_REQUIRED = ("path", "label", "subject")
+REQUIRED = ("path", "label", "subject")
 _BOX = ("x", "y", "width", "height")
 _EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
-_COLUMNS = (*_REQUIRED, "attack", "split", "kind", "ear_path", *_BOX, *_EYES)
+_COLUMNS = (*REQUIRED, "attack", "split", "kind", "ear_path", *_BOX, *_EYES)
 _CHOICES: dict[str, dict[str, tuple[str, ...]]] = {
     "label": {"live": (), "spoof": (), "none": ()},
     "kind": {"field": (), "stack": (), "pair": ()},
@@ -72,7 +72,7 @@ class Row:
     @property
     def person(self) -> str:
         """The subject without letter case or leading zeros, so that nobody is taken for two."""
-        return re.sub(r"^0+(?=\d+$)", "", _folded(self.subject))
+        return re.sub(r"^0+(?=\d+$)", "", folded(self.subject))
 
 
 def write_manifest(
@@ -81,23 +81,47 @@ def write_manifest(
     """Write `rows`, leaving out unused columns.
 
     Paths are made relative to `folder`, where the manifest will lie: by default, that of `path`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as place:
+    ...     write_manifest(f"{place}/set.csv", [Row(Path(place, "ann.h5"), "live", "ann")])
+    ...     print(Path(place, "set.csv").read_text(), end="")
+    path,label,subject
+    ann.h5,live,ann
     """
-    folder = folder or Path(path).parent
-    records = []
-    for row in rows:
-        record = {name: getattr(row, name) for name in ("label", "subject", "attack", "split")}
-        record["kind"] = row.kind
-        for name, file in (("path", row.path), ("ear_path", row.ear_path)):
-            if file is not None:
-                record[name] = Path(os.path.relpath(file, folder)).as_posix()
-        for names, values in ((_BOX, row.box), (_EYES, row.eyes and (*row.eyes[0], *row.eyes[1]))):
-            if values is not None:
-                record |= {n: round(float(v), 2) for n, v in zip(names, values, strict=True)}
-        records.append(row.extra | record)
-    used = dict.fromkeys(name for record in records for name in record if record[name] != "")
-    header = [name for name in _COLUMNS if name in used or name in _REQUIRED]
-    header += [name for name in used if name not in _COLUMNS]
+    records = [cells_of(row, folder or Path(path).parent) for row in rows]
+    header = columns_for(records)
     write_table(path, header, ([record.get(name, "") for name in header] for record in records))
+
+
+def cells_of(row: Row, folder: Path) -> dict[str, str]:
+    """Return the cells of a row by column, for a manifest in `folder`."""
+    cells = row.extra | {
+        "path": _relative(row.path, folder),
+        "label": row.label,
+        "subject": row.subject,
+        "attack": row.attack,
+        "split": row.split,
+        "kind": row.kind,
+    }
+    if row.ear_path is not None:
+        cells["ear_path"] = _relative(row.ear_path, folder)
+    numbers: dict[str, float] = {}
+    if row.box is not None:
+        numbers |= zip(_BOX, row.box, strict=True)
+    if row.eyes is not None:
+        numbers |= zip(_EYES, (*row.eyes[0], *row.eyes[1]), strict=True)
+    cells |= {name: round(float(value), 2) for name, value in numbers.items()}
+    return {name: "" if value is None else str(value) for name, value in cells.items()}
+
+
+def columns_for(records: Iterable[dict[str, str]]) -> list[str]:
+    """Return the required columns and those that some record fills, in the usual order."""
+    used = dict.fromkeys(name for record in records for name, cell in record.items() if cell)
+    known = [name for name in _COLUMNS if name in used or name in REQUIRED]
+    return known + [name for name in used if name not in _COLUMNS]
 
 
 def read_manifest(path: lf.files.PathLike) -> list[Row]:
@@ -107,12 +131,28 @@ def read_manifest(path: lf.files.PathLike) -> list[Row]:
     ------
     InputError
         Listing every bad row with its line number.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as place:
+    ...     Path(place, "ann.h5").touch()
+    ...     _ = Path(place, "set.csv").write_text("Path;Label;Subject\\nann.h5;LIVE;Ann")
+    ...     [(row.path.name, row.label, row.person) for row in read_manifest(f"{place}/set.csv")]
+    [('ann.h5', 'live', 'ann')]
     """
     path = Path(path)
-    header, records = read_table(path, _REQUIRED)
+    if path.is_dir():
+        raise lf.InputError(
+            "it is a folder, not a manifest. Make one from its files' names with `liveness "
+            'manifest DIR --pattern "{attack}_{subject}_*" --live NAME -o manifest.csv`.',
+            path,
+        )
+    table = read_table(path, REQUIRED)
+    header = table.columns
     rows, problems = [], []
     seen: dict[tuple[Any, ...], int] = {}
-    for line, cells in records:
+    for line, cells in table.rows.items():
         parser = _RowParser(dict(zip(header, cells, strict=False)), path.absolute().parent)
         row = parser.row(line)
         if any(cells[len(header) :]):
@@ -132,8 +172,8 @@ def read_manifest(path: lf.files.PathLike) -> list[Row]:
 def refuse_rows(problems: list[str], path: lf.files.PathLike | None = None) -> None:
     """Raise one error that lists all `problems`, if there are any."""
     if problems:
-        count = f"{len(problems)} bad row{'s' * (len(problems) > 1)}:"
-        raise lf.InputError("\n  ".join([count, *problems]), path)
+        heading = f"{lf.terminal.counted(len(problems), 'bad row')}:"
+        raise lf.InputError("\n  ".join([heading, *problems]), path)
 
 
 class _RowParser:
@@ -164,7 +204,7 @@ class _RowParser:
             path,
             label,
             subject,
-            attack=_folded(attack) if attack and label == "spoof" else "",
+            attack=folded(attack) if attack and label == "spoof" else "",
             split=self.optional("split", self.choice) or "",
             kind=kind,
             ear_path=ear_path,
@@ -217,7 +257,16 @@ class _RowParser:
         return value
 
 
-def _folded(text: str) -> str:
+def _relative(path: Path, folder: Path) -> str:
+    """Return a path as a cell. Spaces at its ends are guarded, as cells lose them on reading."""
+    text = Path(os.path.relpath(path, folder)).as_posix()
+    if text[0].isspace():
+        text = f"./{text}"
+    return f"{text}/" if text[-1].isspace() else text
+
+
+def folded(text: str) -> str:
+    """Return a name without its letter case, and with its accents in one form."""
     return unicodedata.normalize("NFC", text.casefold())
 
 
@@ -230,5 +279,5 @@ def _existing(path: Path) -> Path | None:
         names = os.listdir(folder) if folder else []  # noqa: PTH208
     except (OSError, ValueError):
         return None
-    matches = [name for name in names if _folded(name) == _folded(path.name)]
+    matches = [name for name in names if folded(name) == folded(path.name)]
     return folder / matches[0] if folder and len(matches) == 1 else None

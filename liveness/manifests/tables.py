@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +13,47 @@ import lightfield as lf
 _DELIMITERS = ",;\t|"
 _HEADER_LINES = 20
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+([.,]\d+)?(e[+-]?\d+)?", re.IGNORECASE)
 
-Record = tuple[int, list[str]]
+
+@dataclass
+class Table:
+    """A CSV file as its user left it."""
+
+    header: list[str]
+    """The names of the columns, as they are spelled."""
+    rows: dict[int, list[str]] = field(default_factory=dict)
+    """The cells of each row that is not blank, by line number."""
+    delimiter: str = ","
+    titles: str = ""
+    """The lines above the header."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns, as `keyword` spells them."""
+        return [keyword(name) for name in self.header]
 
 
 def write_table(
-    path: lf.files.PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]
+    path: lf.files.PathLike,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    delimiter: str = ",",
+    titles: str = "",
 ) -> None:
     """Write a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    with lf.files.atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(
-            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-            for row in (header, *rows)
-        )
+    text = io.StringIO(titles.replace("\n", "\r\n"), newline="")
+    text.seek(0, io.SEEK_END)
+    csv.writer(text, delimiter=delimiter).writerows(map(_escape, row) for row in (header, *rows))
+    # Without a byte-order mark, Excel misreads accents, and saves them so.
+    encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
+    with lf.files.atomic(path) as draft:
+        draft.write_bytes(text.getvalue().encode(encoding, "backslashreplace"))
 
 
-def read_table(path: Path, required: Sequence[str]) -> tuple[list[str], list[Record]]:
-    """Return the column names, and the line number and cells of each row that is not blank.
+def read_table(path: Path, required: Sequence[str]) -> Table:
+    """Read a CSV file.
 
     The header is the first line that names the `required` columns, which also tells the
     delimiter. Lines above it are titles.
@@ -41,17 +66,22 @@ def read_table(path: Path, required: Sequence[str]) -> tuple[list[str], list[Rec
         line = error.object.count(b"\n", 0, error.start) + 1
         raise lf.InputError(f'line {line} is not UTF-8 text; save as "CSV UTF-8".', path) from error
     start, delimiter, header = _find_header(lines, required, path)
+    table = Table(header, delimiter=delimiter, titles="".join(lines[: start - 1]))
+    columns = table.columns
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    records, line = [], start + 1
+    line = start + 1
     try:
         for row in reader:
             cells = [_unescape(cell.strip()) for cell in row]
-            if any(cells) and [keyword(cell) for cell in cells] != header:
-                records.append((line, cells))
+            repeats_header = len(cells) == len(columns) and all(
+                keyword(cell) == column for cell, column in zip(cells, columns, strict=True)
+            )
+            if any(cells) and not repeats_header:
+                table.rows[line] = cells
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise lf.InputError(f"line {line}: {error}; is a quotation mark open?", path) from error
-    return header, records
+    return table
 
 
 def keyword(text: str) -> str:
@@ -67,6 +97,7 @@ def decimal(text: str) -> float:
 def _find_header(
     lines: list[str], required: Sequence[str], path: Path
 ) -> tuple[int, str, list[str]]:
+    """Return the header's line number, its delimiter and its cells."""
     missing = list(required)
     for number, line in enumerate(lines[:_HEADER_LINES], 1):
         for delimiter in _DELIMITERS:
@@ -76,10 +107,15 @@ def _find_header(
             if not missing:
                 if twice := sorted({name for name in header if name and header.count(name) > 1}):
                     raise lf.InputError(f"line {number}: two columns are named {twice[0]}.", path)
-                return number, delimiter, header
+                return number, delimiter, [_unescape(cell.strip()) for cell in cells]
     raise lf.InputError(
         f"no column named {' or '.join(missing)}; the header must name {', '.join(required)}.", path
     )
+
+
+def _escape(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell)
+    return f"'{cell}" if is_formula and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
 def _unescape(cell: str) -> str:

@@ -1,6 +1,6 @@
 """The batch task that writes the pairs of one input as pictures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import lightfield as lf
 
 from ..faces.face import Box, Face, Point
-from ..finding import Source, face_in_box, find_faces
+from ..finding import Searchable, face_in_box, find_faces
 from .making import PairSource, Rule, defocus_pair, full_frames
 from .pair import DefocusPair
 
@@ -26,8 +26,10 @@ class Request:
     ear_path: Path | None = None
     """If given, the input is a photograph focused on the nose, and this one is on the ears."""
     every_face: bool = False
+    ear_content: str | None = None
+    """A digest of that photograph, so that the pair is made again when it changes."""
 
-    def faces(self, picture: Source) -> list[Face]:
+    def faces(self, picture: Searchable) -> list[Face]:
         """Return the faces that are asked for."""
         if self.eyes:
             return [Face.from_eyes(*self.eyes)]
@@ -41,17 +43,17 @@ def write_pairs(
     source: lf.batch.Source,
     stem: Path,
     *,
-    requests: Mapping[Path, Sequence[Request]],
     aperture: float = 1.0,
     rule: Rule = "sharpest",
     frames: bool = False,
 ) -> list[dict[str, Any]]:
     """Write ``<stem>-face1-nose.png``, ``-ear.png`` and so on, and describe each pair.
 
+    ``source.request`` is a sequence of `Request`.
     Each record holds the number of its ``request``, the ``nose`` and ``ear`` files relative to the
     output folder, and the ``columns`` to add to a manifest.
     """
-    asked = requests[source.path]
+    asked: Sequence[Request] = source.request
     picture: Any = lf.formats.read_image(source.path) if asked[0].ear_path else _load(source)
     records: list[dict[str, Any]] = []
     for number, request in enumerate(asked):

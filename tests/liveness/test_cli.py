@@ -40,7 +40,8 @@ def test_the_report_shows_evidence_and_keeps_names_as_text(fields, tmp_path):
 
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "a &amp; &lt;b&gt;.h5" in page
-    assert page.count('alt="Relief map"') == page.count("focused on the ears") == 2
+    assert page.count("<p data-relief>") == 2
+    assert str(fields.parent) not in page + (tmp_path / "detections.jsonl").read_text()
     assert (tmp_path / "print-faces.jpg").exists()
     assert first.stdout == again.stdout
 

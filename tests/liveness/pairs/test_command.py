@@ -1,4 +1,6 @@
 import csv
+import os
+import sys
 
 import cv2
 import numpy as np
@@ -119,3 +121,40 @@ def test_a_bad_file_and_a_faceless_one_do_not_stop_the_rest(tmp_path):
 )
 def test_wrong_calls(options):
     pairs("scenes", *options, status=2)
+
+
+def test_runs_add_up_and_typed_labels_survive(tmp_path):
+    pairs("scenes/head.h5", "--label", "live", "--subject", "a")
+    pairs(tmp_path / "scenes/flat.h5")
+    manifest = tmp_path / "out/manifest.csv"
+    manifest.write_text(manifest.read_text().replace("nose.png,,", "nose.png,spoof,b"))
+
+    pairs("scenes/typo.h5", status=1)
+    pairs("scenes", "--rule", "offset")
+
+    assert [(row["label"], row["subject"], row["rule"]) for row in written()] == [
+        ("live", "a", "offset"),
+        ("spoof", "b", "offset"),
+    ]
+    assert "is the input" in pairs("out/manifest.csv", status=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_odd_names_make_a_manifest_that_can_be_read(tmp_path):
+    (tmp_path / "scenes/head.h5").rename(os.fsdecode(b"scenes/caf\xe9.h5"))
+    (tmp_path / "scenes/flat.h5").rename("scenes/ flat.h5")
+
+    pairs("scenes", "--label", "live", "--subject", "a")
+
+    names = [row.path.name for row in read_manifest("out/manifest.csv")]
+    assert names == [" flat-face1-nose.png", "caf%E9-face1-nose.png"]
+
+
+def test_relative_paths_reach_a_cluster():
+    distributed = pytest.importorskip("distributed")
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+
+    with distributed.LocalCluster(n_workers=1, processes=False, **private) as cluster:
+        pairs("scenes/head.h5", "--scheduler", cluster.scheduler_address)
+
+    assert [row["source"] for row in written()] == ["scenes/head.h5"]
