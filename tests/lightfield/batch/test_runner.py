@@ -1,9 +1,12 @@
+import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import numpy as np
 import pytest
 
 import lightfield as lf
+from lightfield.batch.identity import software_digest
 
 from . import tasks
 
@@ -109,6 +113,119 @@ def test_a_second_card_at_the_same_path_is_kept_beside_the_first(tmp_path):
     assert statuses(second, out) == ["skipped"]
     assert statuses(inputs(tmp_path / "mounted elsewhere", a="x y"), out) == ["skipped"]
     assert [done.result["text"] for done in lf.batch.recorded(out, "")] == ["x y", "y x"]
+
+
+def test_a_folder_of_the_first_release_is_known_and_kept(tmp_path):
+    def digest(value):
+        return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
+
+    def mark(path):
+        return digest([[False, [path.stat().st_size, [path.stat().st_mtime_ns, False]]]])
+
+    card, out = tmp_path / "card", tmp_path / "out"
+    inputs(card, a="x", b="x")
+    (out / ".lightfield").mkdir(parents=True)
+    for name in "ab":
+        source, output = card / f"{name}.in", out / f"{name}-x.txt"
+        output.write_text("first")
+        record = {
+            "version": 1,
+            "origin": {"path": str(source), "mark": mark(source)},
+            "outputs": {output.name: mark(output)},
+        }
+        (out / ".lightfield" / digest(["", name])).write_text(json.dumps(record))
+
+    a, b = lf.batch.run(tasks.copy, inputs(card, b="x "), output=out)
+
+    assert (a.status, b.status) == ("done", "done")
+    assert texts(out) == {"a-x.txt": "x", "b-x.txt": "first", f"{b.source.name}-x.txt": "x "}
+
+
+def test_a_copied_folder_is_still_done_and_names_no_path(tmp_path):
+    sources = inputs(tmp_path / "card", a="x")
+    statuses(sources, tmp_path / "out")
+
+    shutil.copytree(tmp_path / "out", tmp_path / "copy", copy_function=shutil.copy)
+
+    assert statuses(sources, tmp_path / "copy") == ["skipped"]
+    records = [path.read_text() for path in (tmp_path / "copy/.lightfield").iterdir()]
+    assert "card" not in "".join(records)
+
+
+def test_a_retouched_picture_survives_a_rerun_and_a_strangers_any_run(tmp_path):
+    def draw(source, stem):
+        lf.formats.write_image(f"{stem}.png", np.zeros((4, 4)))
+
+    out = tmp_path / "out"
+    statuses(inputs(tmp_path, a="x"), out, draw)
+    for name in "ab":
+        lf.formats.write_image(out / f"{name}.png", np.ones((9, 9)))
+    sources = inputs(tmp_path, b="y")
+
+    assert statuses(sources, out, draw) == ["skipped", "failed"]
+    assert all(lf.formats.read_image(out / f"{name}.png").all() for name in "ab")
+    assert statuses(sources, out, draw, settings={"size": 2}) == ["done", "failed"]
+    assert statuses(sources, out, draw, overwrite=True) == ["done", "done"]
+
+
+@pytest.mark.parametrize("sidecar", ["a.JSON", "a_private_metadata.json"])
+def test_a_changed_sidecar_redoes_its_frame_in_place(tmp_path, sidecar):
+    for name, text in {"a.raw": "x", "a.JSON": "{}", sidecar: "{}"}.items():
+        (tmp_path / name).write_text(text)
+    sources = [lf.batch.Source(tmp_path / "a.raw", Path("a"))]
+    statuses(sources, tmp_path / "out")
+    (tmp_path / sidecar).write_text("[]")
+
+    assert statuses(sources, tmp_path / "out") == ["done"]
+    assert texts(tmp_path / "out") == {"a-x.txt": "x"}
+
+
+def test_a_new_release_or_shipped_model_redoes_the_outputs(tmp_path, monkeypatch):
+    def rerun():
+        software_digest.cache_clear()
+        return statuses(sources, tmp_path / "out")
+
+    sources = inputs(tmp_path / "in", a="x")
+    monkeypatch.setattr(sys.modules["tests"], "__path__", [str(tmp_path / "in")])
+    assert rerun() + rerun() == ["done", "skipped"]
+
+    (tmp_path / "in/model.onnx").write_text("weights")
+    assert rerun() == ["done"]
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "99")
+    assert rerun() == ["done"]
+    software_digest.cache_clear()
+
+
+def test_two_runs_into_one_folder_share_the_work(tmp_path):
+    def slow_copy(source, stem):
+        time.sleep(0.05)
+        return tasks.copy(source, stem)
+
+    sources = inputs(tmp_path, a="x", b="y", c="z")
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(statuses, sources, tmp_path / "out", slow_copy) for _ in range(2)]
+
+    for both in zip(*(run.result() for run in runs), strict=True):
+        assert sorted(both) == ["done", "skipped"]
+
+
+def test_a_read_only_output_folder_is_named_once(tmp_path):
+    (tmp_path / "out").mkdir(0o555)
+
+    with pytest.raises(lf.InputError, match="out: this folder is read-only"):
+        statuses(inputs(tmp_path, a="x"), tmp_path / "out/new")
+
+
+def test_only_what_is_still_to_do_must_fit_on_the_disk(tmp_path):
+    out, free = tmp_path / "out", shutil.disk_usage(tmp_path).free
+    sources = inputs(tmp_path, a="x", b="y")
+
+    with pytest.raises(lf.batch.NoRoom, match="2 inputs would take about"):
+        statuses(sources, out, size=lambda _: 0.7 * free)
+
+    assert texts(out) == {}
+    statuses(sources[:1], out)
+    assert statuses(sources, out, size=lambda _: 0.7 * free) == ["skipped", "done"]
 
 
 def test_a_claimed_file_is_replaced_until_it_is_edited(tmp_path):
