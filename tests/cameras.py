@@ -40,6 +40,11 @@ def waves(disparity, spacing, seed=0):
     return scene
 
 
+def pupil_aberration(places):
+    """Shifts like an Illum's: next to none over most of the sensor, and 2 px in the corners."""
+    return -2 * places / np.sqrt(2) * np.mean(places**2, axis=1, keepdims=True) ** 2.5
+
+
 def per_channel(red, green, blue):
     return {"r": red, "gr": green, "gb": green, "b": blue}
 
@@ -106,6 +111,11 @@ class Rig:
     cats_eye: float = 0.0
     stop: float = 2.0
     """Radius in rims of a hard-edged pupil, whose centre `cats_eye` moves."""
+    barrel: float = 0.0
+    """How far in rims a second pupil has moved, in the corners. It leaves a cat's eye lit."""
+    distortion: object = None
+    """Gives the shifts ``(n, 2)`` of the lens images at places that run from -1 to 1."""
+    limit_bias: float = 0.0
     noise: float = 0.0
 
     def but(self, **changes):
@@ -120,7 +130,14 @@ class Rig:
         return (np.array(self.shape[::-1]) - 1) / 2
 
     def lenses(self):
-        """Centres ``(n, 2)``, reaching beyond the sensor."""
+        """Centres ``(n, 2)`` of the lens images, reaching beyond the sensor."""
+        points = self.lattice()
+        if self.distortion is None:
+            return points
+        return points + self.distortion((points / self.middle - 1).clip(-1, 1))
+
+    def lattice(self):
+        """Where the lenses themselves are."""
         reach = int(max(self.shape) / self.pitch) + 2
         j, i = np.mgrid[-reach:reach, -reach:reach].reshape(2, -1)
         turned = ((i + j % 2 * self.stagger) * self.pitch + 1j * j * self.spacing) * np.exp(
@@ -132,12 +149,17 @@ class Rig:
     def light(self, scene):
         """The colour image on the sensor, before the colour filter."""
         pixels, lenses = np.indices(self.shape)[::-1].transpose(1, 2, 0), self.lenses()
-        centers = lenses[KDTree(lenses).query(pixels)[1]]
-        (x, y), (dx, dy) = (np.moveaxis(p, 2, 0) for p in (centers - self.middle, pixels - centers))
+        nearest = KDTree(lenses).query(pixels)[1]
+        x, y = np.moveaxis(self.lattice()[nearest] - self.middle, 2, 0)
+        dx, dy = np.moveaxis(pixels - lenses[nearest], 2, 0)
         radius = 2 * np.hypot(dx, dy) / self.pitch
         outward = 2 * (dx * x + dy * y) / self.pitch / np.hypot(*self.middle)
         falloff = (1 - 0.4 * radius**2) / (1 + radius**24) * (1 - self.cats_eye * outward)
         falloff *= radius + self.cats_eye * outward < self.stop
+        if self.barrel:
+            moved = self.barrel * self.pitch / 2 / np.hypot(*self.middle)
+            beyond = np.hypot(dx + moved * x, dy + moved * y) - self.pitch / 2
+            falloff *= np.clip(0.5 - beyond, 0, 1)
         return scene(x, y, dx, dy) * falloff[..., None]
 
     def counts(self, light):
@@ -178,6 +200,7 @@ class Rig:
         color["ccmRgbToSrgbArray" if layout == "A" else "ccm"] = MATRIX.ravel().tolist()
         image = {"width": self.shape[1], "height": self.shape[0], "color": color}
         image |= {"orientation": self.orientation, "modulationExposureBias": self.bias}
+        image["limitExposureBias"] = self.limit_bias
         responses = {"normalizedResponses": [per_channel(*self.responses)]}
         offset = {"x": self.offset[0] * 1.4e-6, "y": self.offset[1] * 1.4e-6, "z": 25e-6}
         lens = {"zoomStep": self.zoom, "focusStep": self.focus}

@@ -3,12 +3,15 @@
 import cv2
 import numpy as np
 
-from ..color import from_srgb, to_grey
+from .. import media
+from ..color import to_grey
+from ..errors import InputError
 from ..lytro import Capture
 from .layout import exif_axes, turned
 
 _MAX_STOPS = 4  # Of either bias. The Illum's highest ISO needs 2.3.
 
+_MAX_THUMBNAIL_PIXELS = 1 << 24
 _BLOCKS = (16, 16)  # The two pictures are compared in so many blocks.
 _MID_TONES = (0.03, 0.6)  # Where the camera's tone curve is nearest to sRGB's.
 _MIN_BLOCKS = 16
@@ -35,12 +38,15 @@ def thumbnail_gain(image: np.ndarray, thumbnail: bytes, orientation: int) -> flo
 
     It is 1 unless the two clearly show one scene, and clearly differ in brightness.
     """
-    preview = cv2.imdecode(np.frombuffer(thumbnail, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_2)
-    if preview is None:
+    try:
+        picture = media.read_picture(thumbnail, max_pixels=_MAX_THUMBNAIL_PIXELS)
+    except InputError:
         return 1.0
+    step = max(min(picture.samples.shape[:2]) // len(image), 1)
+    preview = to_grey(media.SRGB.light(picture.samples[::step, ::step, :3]))
     ours = _blocks(to_grey(image.astype(np.float32)))
     # Some writers store the thumbnail upright, and some as the sensor lies.
-    candidates = [_blocks(from_srgb(turned(preview, exif_axes(o)))) for o in {1, orientation}]
+    candidates = [_blocks(turned(preview, exif_axes(o))) for o in {1, orientation}]
     if min(ours.std(), candidates[0].std()) < _MIN_CONTRAST:
         return 1.0
     correlations = [np.corrcoef(blocks, ours)[0, 1] for blocks in candidates]

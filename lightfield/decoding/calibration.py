@@ -4,7 +4,6 @@ import contextlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from ..compiled import read_only
@@ -17,20 +16,19 @@ from .levels import Flat, cell, cell_colors, find_hot_pixels
 from .vignetting import estimate_white
 
 _MIN_WHITE = 30  # Counts above black.
+_PARTS, _LENSES_IN_PART = (
+    5,
+    10,
+)  # Along each side, in the search for a white image's brightest part.
 
 
 def planes(raw: RawImage) -> list[np.ndarray]:
     """Return the frame as 2D mosaics: one, or three for a lenslet image that is in colour."""
-    mosaic = raw.mosaic
-    if mosaic.shape[:2] != (raw.capture.height, raw.capture.width) or mosaic.shape[2:] not in [
-        (),
-        (3,),
-    ]:
+    mosaic, stated = raw.mosaic, (raw.capture.height, raw.capture.width)
+    if mosaic.shape not in (stated, (*stated, 3)):
         raise InputError(f"the mosaic's shape, {mosaic.shape}, is not the stated one.", raw.path)
-    return [
-        read_only(np.require(plane, np.uint16, "C"))
-        for plane in np.moveaxis(np.atleast_3d(mosaic), 2, 0)
-    ]
+    channels_first = np.moveaxis(np.atleast_3d(mosaic), 2, 0)
+    return [read_only(np.require(plane, np.uint16, "C")) for plane in channels_first]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +45,13 @@ class Calibration:
     capture : Capture
         Of the frame that it was made from.
     hot_pixels : int ndarray of shape (n, 2)
+
+    Examples
+    --------
+    >>> from lightfield.decoding import SimulatedCamera
+    >>> calibration = Calibration.from_white(SimulatedCamera("illum", (12, 16)).white)
+    >>> calibration.method, round(calibration.grid.pitch, 1)
+    ('white image', 14.3)
     """
 
     grid: LensletGrid
@@ -123,14 +128,17 @@ def mismatch(white: Capture, picture: Capture) -> str | None:
     if white.serial and picture.serial and white.serial != picture.serial:
         return f"the white image is of camera {white.serial}, the picture of {picture.serial}"
     if (white.width, white.height) != (picture.width, picture.height):
-        sizes = [f"{capture.width} x {capture.height}" for capture in (white, picture)]
-        return "the white image has {} pixels, the picture {}".format(*sizes)
+        return (
+            f"the white image has {white.width} x {white.height} pixels, "
+            f"the picture {picture.width} x {picture.height}"
+        )
     return None
 
 
 def _fit(raw: RawImage) -> LensletGrid | None:
     """Fit the grid near the stated pitch or, failing that, at any."""
-    for pitch in dict.fromkeys([raw.capture.pitch, None]):
+    stated = raw.capture.pitch
+    for pitch in [stated, None] if stated else [None]:
         with contextlib.suppress(InputError):
             return fit_grid(raw.mosaic, pitch=pitch)
     return None
@@ -147,14 +155,15 @@ def _nominal_grid(raw: RawImage) -> LensletGrid:
 
 def _flat(mosaic: np.ndarray, black: np.ndarray, bayer: str | None, grid: LensletGrid) -> Flat:
     """Measure each colour at the lens centres in the brightest part of a white image."""
-    corners = grid.spread(50, 50, 2).astype(int)
-    levels = np.empty((50, 50, 2, 2), np.float32)
+    side = _PARTS * _LENSES_IN_PART
+    left, top = np.moveaxis(grid.spread(side, side, 2).astype(int), -1, 0)
+    levels = np.empty((side, side, 2, 2))
     for row, col in np.ndindex(2, 2):
-        x, y = (at + ((at ^ parity) & 1) for at, parity in zip(corners.T, (col, row), strict=True))
+        # Of the four pixels around a centre, this one has the place (row, col) in its cell.
+        y, x = top + (top + row) % 2, left + (left + col) % 2
         levels[..., row, col] = mosaic[y, x] - black[row, col]
-    parts = cv2.resize(levels.reshape(50, 50, 4), (5, 5), interpolation=cv2.INTER_AREA).reshape(
-        -1, 4
-    )
-    brightest, colors = parts[parts.sum(axis=1).argmax()], cell_colors(bayer).ravel()
-    peak = np.bincount(colors, brightest) / np.bincount(colors)
-    return Flat(read_only(mosaic), black, peak[colors].reshape(2, 2))
+    parts = levels.reshape(_PARTS, _LENSES_IN_PART, _PARTS, _LENSES_IN_PART, 4).mean(axis=(1, 3))
+    parts = parts.reshape(-1, 4)
+    brightest, colors = parts[parts.sum(axis=1).argmax()], cell_colors(bayer)
+    peak = np.bincount(colors.ravel(), brightest) / np.bincount(colors.ravel())
+    return Flat(read_only(mosaic), black.astype(float), peak[colors])

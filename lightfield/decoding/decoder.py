@@ -13,8 +13,8 @@ from ..field import LightField, Optics
 from ..files import PathLike
 from ..lytro import Capture, RawImage
 from .calibration import Calibration
+from .demosaicing import Aperture
 from .discovery import Choice
-from .kriging import Aperture
 from .layout import ViewLayout
 from .samples import SensorSamples, sensor_samples
 from .slicing import Slicer
@@ -84,7 +84,8 @@ def decode(
     else:  # A lenslet image in colour: three grey frames.
         gain = samples.color_matrix[:1, :1]
         pixels = np.concatenate([slicer.views(e.light, gain) for e in samples.exposures], axis=-1)
-    return LightField(pixels.reshape(side, side, *pixels.shape[1:]), weights, _metadata(samples))
+    pixels = pixels.reshape(side, side, *pixels.shape[1:])
+    return LightField(pixels, weights, _metadata(samples), check_finite=False)
 
 
 def lenslet_image(

@@ -14,14 +14,14 @@ from ..files import PathLike
 from ..lytro import Capture, RawImage, read_raw
 from ..lytro.archives import is_archive, members
 from ..lytro.documents import typed
-from ..lytro.frames import Frame, bare_frame, open_frame
-from ..lytro.raw import IMAGE_SUFFIXES
+from ..lytro.frames import VOLUME_PREFIX, Frame, bare_frame, beside, open_frame
 from ..lytro.spans import Span
 from ..lytro.summary import WHITE_IMAGE_NAME
+from ..media import PICTURE_SUFFIXES
 from .calibration import Calibration, mismatch
 from .whites import WhiteImage, is_even, load_white
 
-_PICTURE_SUFFIXES = {".lfr", ".lfp", ".raw"} | IMAGE_SUFFIXES
+_PHOTOGRAPH_SUFFIXES = {".lfr", ".lfp", ".raw", *PICTURE_SUFFIXES}
 _EXTRAS = re.compile(r"(HOTPIXEL\.BIN|unit_info\.json)$", re.IGNORECASE)
 _WHITE_WORD = re.compile(r"(?<![a-z])(white.?(image|wall)?|flat.?field)s?(?![a-z])", re.IGNORECASE)
 _CALIBRATION_FOLDER = re.compile(
@@ -85,8 +85,10 @@ class WhiteImages:
                 elif is_archive(path.name):  # A frame and its sidecar may be in two volumes.
                     folders.setdefault(path.parent, {}).update(members(path))
                 elif WHITE_IMAGE_NAME.search(path.name) or _EXTRAS.search(path.name):
-                    folders.setdefault(path.parent, {})[path.name] = Span.of(path)
-                elif path.suffix.lower() in _PICTURE_SUFFIXES:
+                    folders.setdefault(path.parent, {})[VOLUME_PREFIX.sub("", path.name)] = Span.of(
+                        path
+                    )
+                elif path.suffix.lower() in _PHOTOGRAPH_SUFFIXES:
                     self._add_photograph(path)
             except InputError as error:
                 if path == given:
@@ -120,14 +122,14 @@ class WhiteImages:
             return cls(list(_files(given, bounded=False)), given)
         Span.of(given)
         if is_archive(given.name) and given.suffix.lower() != ".tar":
-            beside = map(Path, _entries(given.parent))
-            return cls([path for path in beside if path.stem == given.stem], given)
+            neighbours = map(Path, _entries(given.parent))
+            return cls([path for path in neighbours if path.stem == given.stem], given)
         return cls([given], given) if is_archive(given.name) else cls._single(given)
 
     @classmethod
     def _single(cls, path: Path) -> "WhiteImages":
         if path.suffix.lower() == ".txt":
-            path = path.with_suffix(".RAW" if path.suffix.isupper() else ".raw")
+            path = beside(path, path.stem, (".RAW", ".raw")) or path.with_suffix(".RAW")
         search = cls([], path)
         search._whites.append(WhiteImage.of(path))
         return search
@@ -262,7 +264,7 @@ def _facts(picture: RawImage | PathLike) -> tuple[Capture, Frame | None, Path | 
 
 
 def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES
+    return path.suffix.lower() in PICTURE_SUFFIXES
 
 
 def _same_file(a: Path, b: Path | None) -> bool:
@@ -276,12 +278,14 @@ def _distance(white: Capture, picture: Capture) -> tuple[float, ...]:
 
 
 def _entries(folder: Path) -> list[os.DirEntry]:
-    """Return a folder's entries but the hidden ones; none if it cannot be listed."""
+    """Return a folder's entries but hidden ones and broken links; none if it cannot be listed."""
     try:
         with os.scandir(folder) as entries:
-            return sorted((e for e in entries if not e.name.startswith(".")), key=lambda e: e.name)
+            visible = [entry for entry in entries if not entry.name.startswith(".")]
     except OSError:
         return []
+    present = [entry for entry in visible if not entry.is_symlink() or os.path.exists(entry)]  # noqa: PTH110
+    return sorted(present, key=lambda entry: entry.name)
 
 
 def _files(root: Path, *, bounded: bool) -> Iterator[Path]:

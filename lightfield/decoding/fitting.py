@@ -18,9 +18,16 @@ _MIN_LENSES = 4  # Across the shorter side.
 _SPECTRUM_SIDE = 512
 _TILE_PITCHES = 7
 _MAX_TILE_GAP = 320  # Pixels over which the rough frequency must keep its phase.
-_MIN_PROMINENCE = 3.0
-_MIN_COHERENCE = 0.4
-_MAX_DISTORTION = 0.03
+_MIN_TILES = 10  # Along each side.
+_PITCH_TOLERANCE = 0.05  # Of a stated pitch.
+_LOG_FLOOR = 0.2  # Of a tile's mean, added before the logarithm so that dark noise stays small.
+_MIN_PROMINENCE = 3.0  # Of a lattice's peaks over the median of their ring of the spectrum.
+_FUNDAMENTAL_SHARE = 0.5  # Of the strongest peaks, which may be harmonics.
+_FUNDAMENTAL_WIDTH = 1.3  # In frequency. The first harmonic is at 1.41 or 1.73.
+_ROWS_PREFERENCE = 0.1  # Radians by which rows across the sensor are preferred to rows down it.
+_MIN_COHERENCE = 0.4  # Of the tiles' phases with the fitted plane.
+_MAX_SKEW = 0.03  # Of the lattice from a regular one, in pitches.
+_ROBUST_ROUNDS = 6
 
 # Spatial frequencies of a lattice's strongest waves, in terms of its reciprocal basis.
 _HEXAGONAL_WAVES = np.array([[1, 0], [0, 1], [1, 1]])
@@ -49,6 +56,12 @@ def fit_grid(mosaic: ArrayLike, *, pitch: float | None = None) -> LensletGrid:
     the Fourier domain. Here the logarithm of the image is used, which turns the scene and the
     colour filter into added terms, and the grid is finally matched to the lenses' rims, because
     vignetting displaces their bright spots.
+
+    Examples
+    --------
+    >>> from lightfield.decoding import SimulatedCamera
+    >>> round(fit_grid(SimulatedCamera("f01", (20, 20)).white.mosaic).pitch, 2)
+    9.93
     """
     image = np.asarray(mosaic)
     if image.ndim not in (2, 3) or min(image.shape[:2]) < _MIN_LENSES * MIN_PITCH:
@@ -61,8 +74,9 @@ def fit_grid(mosaic: ArrayLike, *, pitch: float | None = None) -> LensletGrid:
 
 
 def _is_regular(grid: LensletGrid) -> bool:
-    turn = np.exp(1j * np.pi / (3 if grid.stagger else 2))
-    return bool(abs(complex(*grid.row_step) / complex(*grid.step) - turn) < _MAX_DISTORTION)
+    angle = np.pi / 3 if grid.stagger else np.pi / 2
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return bool(np.linalg.norm(grid.step @ turn - grid.row_step) < _MAX_SKEW * grid.pitch)
 
 
 def longest_pitch(shape: tuple[int, ...]) -> float:
@@ -83,7 +97,7 @@ def _log_tiles(image: np.ndarray, tops: np.ndarray, lefts: np.ndarray, size: tup
     tiles = np.array([[image[y : y + rows, x : x + cols] for x in lefts] for y in tops], np.float32)
     tiles = np.nan_to_num(tiles.mean(axis=-1) if tiles.ndim == 5 else tiles, copy=False)
     tiles -= tiles.min(axis=(2, 3), keepdims=True)
-    tiles += 0.2 * tiles.mean(axis=(2, 3), keepdims=True) + np.finfo(np.float32).tiny
+    tiles += _LOG_FLOOR * tiles.mean(axis=(2, 3), keepdims=True) + np.finfo(np.float32).tiny
     np.log(tiles, out=tiles)
     tiles -= tiles.mean(axis=(2, 3), keepdims=True)
     return tiles
@@ -91,90 +105,122 @@ def _log_tiles(image: np.ndarray, tops: np.ndarray, lefts: np.ndarray, size: tup
 
 def _rough_lattice(image: np.ndarray, pitch: float | None) -> tuple[np.ndarray, np.ndarray]:
     """Return the lattice's basis to about a thousandth, and its waves."""
-    size = tuple(min(n, _SPECTRUM_SIDE) for n in image.shape[:2])
-    tops, lefts = (_starts(n, side, 3) for n, side in zip(image.shape, size, strict=False))
+    size = min(image.shape[0], _SPECTRUM_SIDE), min(image.shape[1], _SPECTRUM_SIDE)
+    shortest, longest = MIN_PITCH, longest_pitch(size)
+    if pitch:
+        low, high = (1 - _PITCH_TOLERANCE) * pitch, (1 + _PITCH_TOLERANCE) * pitch
+        if low > longest or high < shortest:
+            raise InputError(NO_PATTERN)
+        shortest, longest = low, high
+
+    # A hexagonal lattice's waves are 2 / sqrt(3), or 1.16, times as fine as a square one's.
+    radii = np.arange(_SPECTRUM_SIDE / longest, 1.16 * _SPECTRUM_SIDE / shortest, 0.5)
+    angles = np.radians(np.arange(0, 180, 0.25))
+    x = (np.outer(radii, np.cos(angles)) + _SPECTRUM_SIDE // 2).astype(np.float32)
+    y = (np.outer(radii, np.sin(angles)) + _SPECTRUM_SIDE // 2).astype(np.float32)
+    spectrum = _mean_spectrum(image, size)
+    near_peak = cv2.dilate(spectrum, np.ones((3, 3), np.uint8))
+    polar = cv2.remap(near_peak, x, y, cv2.INTER_LINEAR)
+
+    ring, angle, waves = _lattice_peak(polar, radii)
+    next_angle = angle + len(angles) // len(waves)
+    peaks = [_peak(spectrum, x[ring, k], y[ring, k]) for k in (angle, next_angle)]
+    basis = np.linalg.inv(np.array(peaks) / _SPECTRUM_SIDE).T
+    return _upright(basis, len(waves)), waves
+
+
+def _mean_spectrum(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Return the summed magnitude spectra of up to nine tiles, with zero in the middle."""
+    tops, lefts = _starts(image.shape[0], size[0], 3), _starts(image.shape[1], size[1], 3)
     spectrum = np.zeros((_SPECTRUM_SIDE, _SPECTRUM_SIDE), np.float32)
     window = cv2.createHanningWindow(size[::-1], cv2.CV_32F)
     for tile in _log_tiles(image, tops, lefts, size).reshape(-1, *size):
         padded = np.pad(tile * window, [(0, _SPECTRUM_SIDE - n) for n in size])
         spectrum += cv2.magnitude(*cv2.split(cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT)))
-    spectrum = np.fft.fftshift(spectrum)
+    return np.fft.fftshift(spectrum)
 
-    longest = longest_pitch(size)
-    low, high = (0.95 * pitch, 1.05 * pitch) if pitch else (MIN_PITCH, longest)
-    if low > longest or high < MIN_PITCH:
-        raise InputError(NO_PATTERN)
-    radii = np.arange(_SPECTRUM_SIDE / high, 1.16 * _SPECTRUM_SIDE / low, 0.5)
-    angles = np.radians(np.arange(0, 180, 0.25))
-    x, y = (np.outer(radii, f(angles)) + _SPECTRUM_SIDE // 2 for f in (np.cos, np.sin))
-    near_peak = cv2.dilate(spectrum, np.ones((3, 3), np.uint8))
-    polar = cv2.remap(near_peak, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR)
 
-    # A lattice has equally strong peaks 60 or 90 degrees apart; the scene's edges do not.
+def _lattice_peak(polar: np.ndarray, radii: np.ndarray) -> tuple[int, int, np.ndarray]:
+    """Return the ring and the angle of a lattice's first peak in a polar spectrum, and its waves.
+
+    A lattice has equally strong peaks 60 or 90 degrees apart; the scene's edges do not.
+    """
+    floor = _MIN_PROMINENCE * np.median(polar, axis=1, keepdims=True)
     options = []
     for waves in (_HEXAGONAL_WAVES, _SQUARE_WAVES):
-        score = polar.reshape(len(radii), len(waves), -1).min(axis=1)
-        score[score <= _MIN_PROMINENCE * np.median(polar, axis=1, keepdims=True)] = 0
-        options.append((score, waves))
+        weakest = polar.reshape(len(radii), len(waves), -1).min(axis=1)
+        options.append((np.where(weakest > floor, weakest, 0), waves))
     score, waves = max(options, key=lambda option: option[0].max())
     if not score.max() > 0:
         raise InputError(NO_PATTERN)
-    fundamental = radii[(score.max(axis=1) > 0.5 * score.max()).argmax()]
-    score[radii > 1.3 * fundamental] = 0
-    ring, turn = divmod(int(score.argmax()), score.shape[1])
-    peaks = [_peak(spectrum, x[ring, k], y[ring, k]) for k in (turn, turn + score.shape[1])]
-    return _upright(np.linalg.inv(np.array(peaks) / _SPECTRUM_SIDE).T, len(waves)), waves
+    fundamental = radii[score.max(axis=1) > _FUNDAMENTAL_SHARE * score.max()].min()
+    score[radii > _FUNDAMENTAL_WIDTH * fundamental] = 0
+    ring, angle = np.unravel_index(score.argmax(), score.shape)
+    return int(ring), int(angle), waves
 
 
 def _peak(spectrum: np.ndarray, x: float, y: float) -> np.ndarray:
     """Return the frequency ``(x, y)``, in fractional bins, of the peak near a place."""
     left, top = round(x) - 3, round(y) - 3
-    col, row = np.add(cv2.minMaxLoc(spectrum[top : top + 7, left : left + 7])[3], (left, top))
+    *_, highest = cv2.minMaxLoc(spectrum[top : top + 7, left : left + 7])
+    col, row = left + highest[0], top + highest[1]
+    # The vertex of a parabola through the logarithms, along each axis.
     lines = np.log([spectrum[row, col - 1 : col + 2], spectrum[row - 1 : row + 2, col]])
     before, at, after = lines.T
-    shift = np.clip((after - before) / np.maximum(2 * (2 * at - before - after), 1e-6), -1, 1)
+    curvature = np.maximum(2 * at - before - after, 1e-6)
+    shift = np.clip((after - before) / (2 * curvature), -1, 1)
     return np.array([col, row]) + shift - _SPECTRUM_SIDE // 2
 
 
 def _upright(basis: np.ndarray, directions: int) -> np.ndarray:
     """Return the same lattice with its first step along whichever rows best follow an axis."""
     a, b = basis
-    steps = sorted([a, b, a + b, a - b], key=lambda step: np.hypot(*step))[:directions]
-    around = np.array([complex(*(sign * step)) for step in steps for sign in (1, -1)])
-    around = around[np.argsort(np.angle(around))]
-    tilt = np.minimum(np.abs(np.angle(around)), np.abs(np.angle(around / 1j)) + 0.1)
-    chosen = np.roll(around, -tilt.argmin())[:2]
-    return np.stack([chosen.real, chosen.imag], axis=1)
+    shortest = np.array(sorted([a, b, a + b, a - b], key=np.linalg.norm)[:directions])
+    neighbours = np.vstack([shortest, -shortest])
+    angles = np.arctan2(neighbours[:, 1], neighbours[:, 0])
+    neighbours, angles = neighbours[angles.argsort()], np.sort(angles)
+    tilts = np.minimum(np.abs(angles), np.abs(angles - np.pi / 2) + _ROWS_PREFERENCE)
+    return np.roll(neighbours, -tilts.argmin(), axis=0)[:2]
 
 
 def _refine(image: np.ndarray, basis: np.ndarray, waves: np.ndarray) -> LensletGrid:
-    """Return the grid that best explains the waves' phases in tiles."""
-    shape = image.shape[:2]
-    # Along an axis that the spectrum spanned, one tile will do.
-    size = tuple(
-        n if n <= _SPECTRUM_SIDE else int(_TILE_PITCHES * np.hypot(*basis[0])) for n in shape
-    )
-    tops, lefts = (
-        _starts(n, side, max(n // _MAX_TILE_GAP, 10)) for n, side in zip(shape, size, strict=True)
-    )
+    """Return the lattice that best explains the waves' phases in tiles."""
     frequencies = waves @ np.linalg.inv(basis).T
-    down, across = (
-        np.hanning(side) * np.exp(-2j * np.pi * np.outer(along, np.arange(side) - (side - 1) / 2))
-        for side, along in zip(size, frequencies.T[::-1], strict=True)
-    )
-    tiles = _log_tiles(image, tops, lefts, size)
-    phasors = np.einsum("ijyw,wy->wij", tiles @ across.T.astype(np.complex64), down)
-
-    middle = (np.array(shape[::-1]) - 1) / 2
-    places = np.stack(np.meshgrid(lefts, tops), axis=-1) + (np.array(size[::-1]) - 1) / 2 - middle
-    phasors *= np.exp(-2j * np.pi * np.einsum("wk,ijk->wij", frequencies, places))
+    phasors, places = _tile_phasors(image, frequencies, np.hypot(*basis[0]))
     planes = np.array([_phase_plane(phasor, places) for phasor in phasors])
     if len(waves) == 3:  # The third wave's phase is the sum of the others', up to whole turns.
         planes[2, 2] += np.rint(planes[0, 2] + planes[1, 2] - planes[2, 2])
     planes[:, :2] += frequencies
-    lattice = np.linalg.lstsq(waves, planes)[0]
-    basis = np.linalg.inv(lattice[:, :2]).T
-    return LensletGrid.from_rows(np.vstack([basis, middle - lattice[:, 2] @ basis]), shape)
+
+    # Each wave's phase is a whole-number combination of the two lattice coordinates.
+    coordinates = np.linalg.lstsq(waves, planes)[0]
+    basis = np.linalg.inv(coordinates[:, :2]).T
+    middle = (np.array(image.shape[1::-1]) - 1) / 2
+    origin = middle - coordinates[:, 2] @ basis
+    return LensletGrid.from_rows(np.vstack([basis, origin]), image.shape)
+
+
+def _tile_phasors(
+    image: np.ndarray, frequencies: np.ndarray, pitch: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each wave's complex amplitude in tiles, and the tiles' places from the middle.
+
+    The phases are relative to waves of exactly these frequencies.
+    """
+    size, starts, places, kernels = [], [], [], []
+    for length, along in zip(image.shape[:2], frequencies.T[::-1], strict=True):
+        # Along an axis that the spectrum spanned, one tile will do.
+        side = length if length <= _SPECTRUM_SIDE else int(_TILE_PITCHES * pitch)
+        size.append(side)
+        starts.append(_starts(length, side, max(length // _MAX_TILE_GAP, _MIN_TILES)))
+        places.append(starts[-1] + (side - length) / 2)
+        offsets = np.arange(side) - (side - 1) / 2
+        kernels.append(np.hanning(side) * np.exp(-2j * np.pi * np.outer(along, offsets)))
+
+    tiles, (down, across) = _log_tiles(image, starts[0], starts[1], tuple(size)), kernels
+    phasors = np.einsum("ijyw,wy->wij", tiles @ across.T.astype(np.complex64), down)
+    xy = np.stack(np.meshgrid(places[1], places[0]), axis=-1)
+    return phasors * np.exp(-2j * np.pi * np.einsum("wk,ijk->wij", frequencies, xy)), xy
 
 
 def _phase_plane(phasors: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -182,26 +228,33 @@ def _phase_plane(phasors: np.ndarray, places: np.ndarray) -> np.ndarray:
     strength = np.abs(phasors)
     if not strength.any():
         raise InputError(NO_PATTERN)
+    # The strongest quarter of the tiles count alike, lest a few of them decide.
     trust = np.minimum(strength, np.quantile(strength, 0.75) or np.inf) ** 2
     phasors = trust * np.exp(1j * np.angle(phasors))
-    # The highest peak of the phasors' own spectrum unwraps them all at once.
-    padded = [8 * n if n > 1 else 1 for n in phasors.shape]
-    peak = np.unravel_index(np.abs(np.fft.fft2(phasors, padded)).argmax(), padded)
-    gaps = np.ptp(places, axis=(0, 1))[::-1] / np.maximum(np.array(phasors.shape) - 1, 1)
-    slope = [np.fft.fftfreq(n, gap or 1)[k] for n, gap, k in zip(padded, gaps, peak, strict=True)]
+    plane = np.array([*_phase_slopes(phasors, places), 0.0])
     design = np.column_stack([places.reshape(-1, 2), np.ones(phasors.size)])
     phasors, trust = phasors.ravel(), trust.ravel()
 
-    def remainder(plane: np.ndarray) -> np.ndarray:
+    def remainder() -> np.ndarray:
         return phasors * np.exp(-2j * np.pi * (design @ plane))
 
-    plane = np.array([slope[1], slope[0], 0.0])
-    plane[2] = np.angle(remainder(plane).sum()) / (2 * np.pi)
-    for _ in range(6):
-        error = np.angle(remainder(plane)) / (2 * np.pi)
+    plane[2] = np.angle(remainder().sum()) / (2 * np.pi)
+    for _ in range(_ROBUST_ROUNDS):  # Least squares, reweighted by Cauchy's function.
+        error = np.angle(remainder()) / (2 * np.pi)
         spread = 3 * np.median(np.abs(error[trust >= np.median(trust)])) + 1e-5
         root = np.sqrt(trust / (1 + (error / spread) ** 2))
         plane += np.linalg.lstsq(design * root[:, None], error * root)[0]
-    if remainder(plane).real.sum() < _MIN_COHERENCE * trust.sum():
+    if remainder().real.sum() < _MIN_COHERENCE * trust.sum():
         raise InputError(NO_PATTERN)
     return plane
+
+
+def _phase_slopes(phasors: np.ndarray, places: np.ndarray) -> tuple[float, float]:
+    """Return the slopes along x and y, from the peak of the phasors' own spectrum.
+
+    That unwraps all the phases at once.
+    """
+    padded = [8 * n if n > 1 else 1 for n in phasors.shape]
+    row, col = np.unravel_index(np.abs(np.fft.fft2(phasors, padded)).argmax(), padded)
+    gap_x, gap_y = np.ptp(places, axis=(0, 1)) / np.maximum(np.subtract(phasors.shape[::-1], 1), 1)
+    return np.fft.fftfreq(padded[1], gap_x or 1)[col], np.fft.fftfreq(padded[0], gap_y or 1)[row]

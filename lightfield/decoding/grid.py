@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial.polynomial import polyvander
 
+MAX_DISTORTION = 0.3
+"""The largest shift of a lens image from its lattice point along either axis, in pitches."""
+
 _NEIGHBOURHOOD = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1)])
 
 
@@ -137,7 +140,7 @@ class LensletGrid:
     def centers_of(self, indices: np.ndarray) -> np.ndarray:
         """Return the centres of the images of the lenses ``(..., 2)``."""
         points = indices @ self.basis + self.origin
-        return points + self._shifts(points) if self.distortion else points
+        return points + self.shifts(points) if self.distortion else points
 
     def indices(self, points: np.ndarray) -> np.ndarray:
         """Return the lattice coordinates of points ``(..., 2)``, without the distortion."""
@@ -154,7 +157,9 @@ class LensletGrid:
 
     def nearest(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Return the nearest lens centre to each point, among those that `covers` accepts."""
-        on_sensor = np.clip(points, margin, 2 * self.middle - margin)
+        # However the lenses around such a point are shifted, one of them is still accepted.
+        inset = margin + (MAX_DISTORTION * self.pitch if self.distortion else 0)
+        on_sensor = np.clip(points, inset, 2 * self.middle - inset)
         options = self.centers_of(np.rint(self.indices(on_sensor))[..., None, :] + _NEIGHBOURHOOD)
         distances = np.linalg.norm(options - points[..., None, :], axis=-1)
         best = np.where(self.covers(options, margin), distances, np.inf).argmin(axis=-1)
@@ -186,12 +191,11 @@ class LensletGrid:
             own &= np.abs(along) <= step @ step / 2
         return LensPatches(centers, x, y, own)
 
-    def _shifts(self, points: np.ndarray) -> np.ndarray:
-        """Evaluate the distortion at lattice points. Off the sensor it stays as at the edge."""
+    def shifts(self, points: np.ndarray) -> np.ndarray:
+        """Return the distortion at lattice points. Off the sensor it stays as at the edge."""
         coefficients = self.distortion_coefficients
-        field = self.field_positions(np.clip(points, 0, 2 * self.middle)).reshape(-1, 2)
-        powers_x, powers_y = (polyvander(axis, len(coefficients) - 1).T for axis in field.T)
-        shifts = [
-            (along.T @ powers_x * powers_y).sum(axis=0) for along in coefficients.transpose(2, 0, 1)
-        ]
+        x, y = self.field_positions(np.clip(points, 0, 2 * self.middle)).reshape(-1, 2).T
+        degree = len(coefficients) - 1
+        powers_x, powers_y = polyvander(x, degree).T, polyvander(y, degree).T
+        shifts = [np.einsum("nk,nk->k", axis @ powers_x, powers_y) for axis in coefficients.T]
         return np.stack(shifts, axis=-1).reshape(points.shape)

@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
-from ..compiled import inner_kernel
+from ..compiled import inner_kernel, read_only
 from ..lytro import Capture
 
 _MAX_GAIN = 16.0  # Pixels that would need more from the white image count as unlit.
-_HOT_RATIO, _HOT_MARGIN = 1.4, 0.05
-_CROSS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
-_SAME_COLOR = np.zeros((5, 5), np.uint8)
-_SAME_COLOR[tuple((2 + 2 * _CROSS).T)] = 1
+_HOT_RATIO = 1.4  # A hot pixel is so much brighter than its neighbours of the same colour,
+_HOT_MARGIN = 0.05  # and this share of the full scale more,
+_HOT_GLOW = 0.5  # while the adjacent pixels show less than this share of its excess.
+_HALO = 4  # Rows beyond a band that the search for hot pixels and their repair look at.
 
 
 def cell(bayer: str | None, values: tuple[float, ...]) -> np.ndarray:
@@ -33,22 +32,23 @@ def find_hot_pixels(mosaic: np.ndarray, capture: Capture) -> np.ndarray:
     A real point of light also raises the adjacent pixels, and is left alone.
     """
     black, white = capture.black[0], capture.white[0]
-    around = cv2.dilate(mosaic, _SAME_COLOR)
     offset = _HOT_MARGIN * (white - black) - (_HOT_RATIO - 1) * black
-    bright = mosaic > cv2.addWeighted(around, _HOT_RATIO, around, 0, offset)
-    bright[:2] = bright[-2:] = bright[:, :2] = bright[:, -2:] = False  # Too few neighbours.
-    y, x = np.divmod(np.flatnonzero(bright), mosaic.shape[1])
-    glow = (_around(mosaic, x, y, 1).astype(float) - _around(mosaic, x, y, 3)).mean(axis=1)
-    return np.column_stack([x, y])[glow < 0.5 * (mosaic[y, x] - around[y, x])]
+    is_bright = np.zeros(mosaic.shape, bool)
+    _mark_bright(read_only(mosaic), np.float32(_HOT_RATIO), np.float32(offset), is_bright)
+    y, x = np.divmod(np.flatnonzero(is_bright), mosaic.shape[1])
+
+    adjacent, same_color, beyond = (_around(mosaic, x, y, n).astype(float) for n in (1, 2, 3))
+    excess = mosaic[y, x] - same_color.max(axis=1)
+    glow = (adjacent - beyond).mean(axis=1)
+    return np.column_stack([x, y])[glow < _HOT_GLOW * excess]
 
 
 def _around(image: np.ndarray, x: np.ndarray, y: np.ndarray, distance: int) -> np.ndarray:
     """Return the four pixels at a distance from each of some pixels, mirrored at the edges."""
-    rows, cols = (
-        last - np.abs(last - np.abs(at[:, None] + distance * steps))
-        for at, steps, last in zip((y, x), _CROSS.T, np.subtract(image.shape, 1), strict=True)
-    )
-    return image[rows, cols]
+    last_row, last_col = image.shape[0] - 1, image.shape[1] - 1
+    rows = np.abs(y[:, None] + distance * np.array([0, 0, 1, -1]))
+    cols = np.abs(x[:, None] + distance * np.array([1, -1, 0, 0]))
+    return image[np.minimum(rows, 2 * last_row - rows), np.minimum(cols, 2 * last_col - cols)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +62,9 @@ class Flat:
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """Return the light at points ``(..., 2)``, relative to the peak."""
-        corner = np.floor(points).astype(int)
-        total = np.zeros(points.shape[:-1])
-        for step in np.ndindex(2, 2):
-            x, y = corner[..., 0] + step[0], corner[..., 1] + step[1]
-            share = (1 - np.abs(points[..., 0] - x)) * (1 - np.abs(points[..., 1] - y))
-            total += (
-                share * (self.mosaic[y, x] - self.black[y & 1, x & 1]) / self.peak[y & 1, x & 1]
-            )
-        return total
+        light = np.empty(points.shape[:-1])
+        _interpolate(self.mosaic, self.black, self.peak, points.reshape(-1, 2), light.reshape(-1))
+        return light
 
     def rows(self, top: int, bottom: int) -> np.ndarray:
         """Return some rows as float32 light, relative to the peak."""
@@ -99,20 +93,17 @@ class Exposure:
         The other colours are held to the same level, which keeps clipped highlights white. Pixels
         that the white image shows to be unlit are NaN.
         """
-        first, last = max(top - 4, 0) & ~1, min(bottom + 4, len(self.mosaic))
-        counts, capture = self.mosaic[first:last], self.capture
+        first = max(top - _HALO, 0) // 2 * 2  # A whole number of cells down.
+        rows = slice(first, bottom + _HALO)
+        counts = self.mosaic[rows]
         light = np.empty(counts.shape, np.float32)
-        _divide(
-            counts,
-            self.flat.mosaic[first:last],
-            np.tile(self._levels, len(counts[0]) // 2 + 1),
-            light,
-        )
+        _divide(counts, self.flat.mosaic[rows], self._levels_along_rows, light)
 
         listed = self.hot_pixels - (0, first)
         listed = listed[((listed >= 0) & (listed < counts.shape[::-1])).all(axis=1)]
-        x, y = np.concatenate([listed, find_hot_pixels(counts, capture)]).T
-        light[y, x] = np.median(_around(light, x, y, 2), axis=1)
+        x, y = np.concatenate([listed, find_hot_pixels(counts, self.capture)]).T
+        if len(x):
+            light[y, x] = np.median(_around(light, x, y, 2), axis=1)
         return light[top - first : bottom - first]
 
     def cells_at(self, points: np.ndarray) -> np.ndarray:
@@ -131,9 +122,43 @@ class Exposure:
         scale = self.gains * flat.peak / (white - black)
         return np.array([black, white, scale, flat.black, flat.peak / _MAX_GAIN], np.float32)
 
+    @cached_property
+    def _levels_along_rows(self) -> np.ndarray:
+        return np.tile(self._levels, self.mosaic.shape[1] // 2 + 1)
+
+
+@inner_kernel
+def _mark_bright(
+    mosaic: np.ndarray, ratio: np.float32, offset: np.float32, out: np.ndarray
+) -> None:
+    """Mark pixels above ``ratio * m + offset``, m being their brightest neighbour of a colour."""
+    for y in range(2, len(mosaic) - 2):
+        left, middle, right = mosaic[y], mosaic[y, 2:], mosaic[y, 4:]
+        above, below, marks = mosaic[y - 2, 2:], mosaic[y + 2, 2:], out[y, 2:]
+        for x in range(len(right)):
+            brightest = max(max(left[x], right[x]), max(above[x], below[x]))
+            marks[x] = np.float32(middle[x]) > ratio * np.float32(brightest) + offset
+
+
+@inner_kernel
+def _interpolate(
+    mosaic: np.ndarray, black: np.ndarray, peak: np.ndarray, points: np.ndarray, out: np.ndarray
+) -> None:
+    """Interpolate ``(mosaic - black) / peak`` bilinearly. Points are held to the sensor."""
+    for k in range(len(points)):
+        px = min(max(points[k, 0], 0.0), mosaic.shape[1] - 1.001)
+        py = min(max(points[k, 1], 0.0), mosaic.shape[0] - 1.001)
+        total = 0.0
+        for y in range(int(py), int(py) + 2):
+            for x in range(int(px), int(px) + 2):
+                share = (1 - abs(px - x)) * (1 - abs(py - y))
+                total += share * (mosaic[y, x] - black[y & 1, x & 1]) / peak[y & 1, x & 1]
+        out[k] = total
+
 
 @inner_kernel
 def _divide(counts: np.ndarray, flat: np.ndarray, levels: np.ndarray, out: np.ndarray) -> None:
+    """Write ``(count - black) * scale / (flat - flat_black)``, for `Exposure.light`."""
     one, unlit = np.float32(1), np.float32(np.nan)
     for y in range(len(counts)):
         black, white, scale = levels[0, y & 1], levels[1, y & 1], levels[2, y & 1]

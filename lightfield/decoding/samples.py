@@ -11,8 +11,8 @@ from ..files import PathLike
 from ..lytro import RawImage
 from .brightness import exposure_gain, thumbnail_gain
 from .calibration import Calibration, mismatch, planes
+from .demosaicing import usable_radius
 from .discovery import Choice, WhiteImages
-from .kriging import usable_radius
 from .layout import ViewLayout
 from .levels import Exposure, cell, cell_colors
 

@@ -5,23 +5,41 @@ ring by ring with a few terms, too few to absorb the scene. Each pixel of the co
 gets its own: on a real sensor their falloffs differ by a tenth at the rim.
 """
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
-from ..compiled import in_bands, kernel
+from ..compiled import in_bands, inner_kernel, kernel
 from ..lytro import Capture
+from .centering import trust_from_misfit
 from .grid import LensletGrid
 from .levels import cell, cell_colors
 
 _SAMPLED_PIXELS = 400_000
 _RINGS_PER_PITCH = 56
-_STEPS_PER_RING = 8
+_STEPS_PER_RING = 8  # Of the table from which the white image is drawn.
+_ROUNDS = 3
+_MIDDLE = 0.3  # Radius in pitches of the part of a lens that gives its brightness.
 _PRIOR_LENSES = 30.0  # How many lenses' evidence it takes to move a term halfway from its prior.
+_SHARING_LENSES = 20.0  # With so many lenses or fewer, rings share most of their evidence.
 _HARD_EDGE = 0.4  # The share of light that is left two rings further out.
 _PEAK = 1 << 14
-_TERMS = 9
+_TERMS = 9  # A constant, and those of `_terms`. The first of these is the fading to the corners.
+_CELL = 4  # Pixels in a cell of the colour filter.
+
+
+class _Pixels(NamedTuple):
+    """Pixels from lenses all over a picture, sorted by ring and then by place in the cell."""
+
+    light: np.ndarray
+    terms: np.ndarray
+    """Of shape (terms, pixels)."""
+    lens: np.ndarray
+    color: np.ndarray
+    is_middle: np.ndarray
+    edges: np.ndarray
+    """Where one ring or place in the cell ends and the next begins."""
 
 
 def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> np.ndarray:
@@ -29,20 +47,20 @@ def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> n
 
     Darkening that all views share cannot be told from the scene, and stays in the picture.
     """
-    rings = _fit(mosaic, capture, grid)
-    steps = np.arange(_RINGS_PER_PITCH * _STEPS_PER_RING) + 0.5
-    table = np.apply_along_axis(
-        lambda term: np.interp(steps / _STEPS_PER_RING, np.arange(len(term)), term), 1, rings
-    )
+    rings = _normalized(_fit_falloff(_sample(mosaic, capture, grid)))
+    radii = (np.arange(_RINGS_PER_PITCH * _STEPS_PER_RING) + 0.5) / _STEPS_PER_RING
+    table = np.empty((_CELL, len(radii), _TERMS), np.float32)
+    for place, term in np.ndindex(_CELL, _TERMS):
+        curve = rings[:, place, term]
+        table[place, :, term] = _PEAK * np.interp(radii, np.arange(len(curve)), curve)
+
     # Rings cannot follow a hard edge of the pupil, so from there on nothing counts as lit.
-    mean = rings[..., 0].mean(axis=0)
+    mean = rings[..., 0].mean(axis=1)
     edges = np.flatnonzero(mean[2:] < _HARD_EDGE * mean[:-2])
     table[:, edges.min(initial=_RINGS_PER_PITCH) * _STEPS_PER_RING :] = 0
-    rows = np.linalg.inv(grid.basis)[:, 1] * grid.pitch
-    frame = np.array([grid.origin, grid.middle, *grid.basis / grid.pitch, rows])
+
     white = np.empty(grid.shape, np.uint16)
-    table = (_PEAK * table).astype(np.float32, order="C")
-    in_bands(_render, len(white), frame, grid.pitch, table, white)
+    in_bands(_draw, len(white), grid, table, white)
     return white
 
 
@@ -50,53 +68,67 @@ def estimate_white(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> n
 def _terms(dx: Any, dy: Any, x: Any, y: Any) -> tuple:
     """Return the radius of a place under a lens, and the terms that vary around its ring.
 
-    The place is in pitches from its lens's centre, and the lens in half diagonals from the middle.
+    The place ``(dx, dy)`` is in pitches from its lens's centre, and the lens ``(x, y)`` in half
+    diagonals from the middle of the sensor.
     """
     radius = np.sqrt(dx * dx + dy * dy + 1e-12)
     cos, sin = dx / radius, dy / radius
-    field, outward, oval = x * x + y * y, cos * x + sin * y, cos * cos - sin * sin
-    neighbours = (4 * oval * oval - 3) * oval  # The cosine of six times the angle.
-    return radius, field, outward, outward * outward, outward * field, cos, sin, oval, neighbours
+    field = x * x + y * y
+    outward = cos * x + sin * y  # A cat's eye is darker on one side.
+    cos2 = cos * cos - sin * sin
+    cos6 = (4 * cos2 * cos2 - 3) * cos2  # Light from the six neighbours.
+    return radius, field, outward, outward * outward, outward * field, cos, sin, cos2, cos6
 
 
-def _fit(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> np.ndarray:
-    """Return coefficients ``(cell pixel, ring, term)`` of a falloff that is 1 at the centre."""
+def _sample(mosaic: np.ndarray, capture: Capture, grid: LensletGrid) -> _Pixels:
     centers, x, y, own = grid.patches(_SAMPLED_PIXELS)
     lens, x, y = np.nonzero(own)[0], x[own], y[own]
-    field = ((centers - grid.middle) / np.hypot(*grid.middle))[lens].T
     dx, dy = (np.array([x, y]) - centers[lens].T) / grid.pitch
-    radius, *terms = _terms.py_func(dx, dy, *field)  # type: ignore[attr-defined]
-    place = 2 * (y & 1) + (x & 1)
-    rings = np.rint(radius * _RINGS_PER_PITCH).astype(np.int16)
-    bins = (4 * rings + place).astype(np.int16)
-    order = np.argsort(bins, kind="stable")
-    edges = np.bincount(bins, minlength=4 * rings.max() + 4).cumsum()[:-1]
+    field_x, field_y = grid.field_positions(centers)[lens].T
+    radius, *terms = _terms.py_func(dx, dy, field_x, field_y)  # type: ignore[attr-defined]
 
-    black, white = (cell(capture.bayer, v).ravel()[place] for v in (capture.black, capture.white))
-    light = ((mosaic[y, x] - black) / (white - black))[order]
-    design = np.take(np.array([np.ones(len(radius)), *terms], np.float32), order, axis=1)
-    group = (3 * lens + cell_colors(capture.bayer).ravel()[place])[order]
-    lens, inner = lens[order], radius[order] < 0.3
-    unclipped = np.where(np.bincount(lens, light >= 1) > 1, 1e-6, 1)
+    place = 2 * (y & 1) + (x & 1)
+    black = cell(capture.bayer, capture.black).ravel()[place]
+    white = cell(capture.bayer, capture.white).ravel()[place]
+    rings = np.rint(radius * _RINGS_PER_PITCH).astype(np.int16)
+    bins = (_CELL * rings + place).astype(np.int16)
+    order = np.argsort(bins, kind="stable")
+    return _Pixels(
+        light=((mosaic[y, x] - black) / (white - black))[order],
+        terms=np.take(np.array([np.ones(len(radius)), *terms], np.float32), order, axis=1),
+        lens=lens[order],
+        color=cell_colors(capture.bayer).ravel()[place[order]],
+        is_middle=radius[order] < _MIDDLE,
+        edges=np.bincount(bins, minlength=_CELL * (rings.max() + 1)).cumsum()[:-1],
+    )
+
+
+def _fit_falloff(pixels: _Pixels) -> np.ndarray:
+    """Fit ``light = brightness[lens, colour] * (coefficients[ring, place] . terms)``.
+
+    The brightness and the coefficients are fitted in turn, and the latter returned.
+    """
+    light, terms, lens, color, is_middle, edges = pixels
+    lens_and_color = 3 * lens + color
+    is_clipped = np.bincount(lens, light >= 1) > 1  # One clipped pixel may be a hot one.
+    unclipped = np.where(is_clipped, 1e-6, 1)
 
     falloff, trust = np.ones(len(light)), unclipped
-    for _ in range(3):  # Each lens's brightness and the falloff are fitted in turn.
-        level = np.bincount(group, inner * light) / (np.bincount(group, inner * falloff) + 1e-9)
-        level, root = level[group], np.sqrt(trust / trust.max())[lens]
-        equations = np.vstack([design * (level * root), light * root])
-        moments = np.array([part @ part.T for part in np.split(equations, edges, axis=1)])
-        table = _solve_rings(moments.reshape(-1, 4, _TERMS + 1, _TERMS + 1), len(centers))
-        parts = zip(table.reshape(-1, _TERMS), np.split(design, edges, axis=1), strict=True)
-        falloff = np.concatenate([coefficients @ part for coefficients, part in parts])
-        # Lenses on even parts of the scene say the most.
-        misfit = np.bincount(lens, (light - level * falloff) ** 2) / np.bincount(lens)
-        trust = unclipped / (misfit + 0.3 * np.median(misfit) + 1e-10)
+    for _ in range(_ROUNDS):
+        seen = np.bincount(lens_and_color, is_middle * light)
+        expected = np.bincount(lens_and_color, is_middle * falloff)
+        brightness = (seen / (expected + 1e-9))[lens_and_color]
 
-    # Neither the lens centres' colour nor their fading towards the corners has been measured.
-    center = table[: _RINGS_PER_PITCH // 8].mean(axis=0).T
-    table /= np.maximum(center[0], 1e-3)[:, None]
-    table[..., 1] -= table[..., 0] * center[1] / np.maximum(center[0], 1e-3)
-    return table.swapaxes(0, 1)
+        root = np.sqrt(trust / trust.max())[lens]
+        equations = np.vstack([terms * (brightness * root), light * root])
+        moments = np.array([part @ part.T for part in np.split(equations, edges, axis=1)])
+        table = _solve_rings(moments.reshape(-1, _CELL, *moments.shape[1:]), len(trust))
+
+        bins = zip(table.reshape(-1, _TERMS), np.split(terms, edges, axis=1), strict=True)
+        falloff = np.concatenate([coefficients @ part for coefficients, part in bins])
+        misfit = np.bincount(lens, (light - brightness * falloff) ** 2) / np.bincount(lens)
+        trust = unclipped * trust_from_misfit(misfit)
+    return table
 
 
 def _solve_rings(moments: np.ndarray, lenses: int) -> np.ndarray:
@@ -104,41 +136,100 @@ def _solve_rings(moments: np.ndarray, lenses: int) -> np.ndarray:
 
     With few lenses, rings lean on their neighbours, terms on zero, and pixels on the whole cell.
     """
-    distance = np.abs(np.subtract.outer(*[np.arange(len(moments))] * 2))
-    moments = np.tensordot(min(0.5, 20 / lenses) ** distance, moments, 1)
-    solution, strength = np.zeros((_TERMS, 1)), np.full(_TERMS, _PRIOR_LENSES / lenses)
-    whole = moments.sum(axis=1, keepdims=True), np.r_[1e-9, strength[1:]]
-    for equations, prior in (whole, (moments, 4 * strength)):
-        ridge = np.diag(prior) * (equations[..., :1, :1] + 1e-200)
-        normal, wanted = equations[..., :-1, :-1], equations[..., :-1, -1:]
-        solution = np.linalg.solve(normal + ridge, wanted + ridge @ solution)
-    return solution[..., 0]
+    rings = np.arange(len(moments))
+    sharing = min(0.5, _SHARING_LENSES / lenses) ** np.abs(rings[:, None] - rings)
+    moments = np.tensordot(sharing, moments, 1)
+
+    strength = np.full(_TERMS, _PRIOR_LENSES / lenses)
+    free_constant = np.concatenate([[1e-9], strength[1:]])
+    whole_cell = _ridge(moments.sum(axis=1, keepdims=True), free_constant, np.zeros((_TERMS, 1)))
+    return _ridge(moments, _CELL * strength, whole_cell)[..., 0]
+
+
+def _ridge(moments: np.ndarray, strength: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Solve normal equations, whose last column is the target, with a pull towards `prior`."""
+    evidence = moments[..., :1, :1] + 1e-200
+    ridge = np.diag(strength) * evidence
+    normal, wanted = moments[..., :-1, :-1], moments[..., :-1, -1:]
+    return np.linalg.solve(normal + ridge, wanted + ridge @ prior)
+
+
+def _normalized(table: np.ndarray) -> np.ndarray:
+    """Make the falloff 1 at every lens centre: its colour and fading have not been measured."""
+    level, fading, *_ = table[: _RINGS_PER_PITCH // 8].mean(axis=0).T
+    level = np.maximum(level, 1e-3)
+    table = table / level[:, None]
+    table[..., 1] -= table[..., 0] * fading / level
+    return table
+
+
+def _draw(start: int, stop: int, grid: LensletGrid, table: np.ndarray, out: np.ndarray) -> None:
+    """Draw some rows of the white image, from the offset of each pixel to its nearest lens."""
+    field_x = grid.field_positions(np.arange(grid.shape[1])[:, None])[:, 0].copy()
+    field_y = grid.field_positions(np.arange(grid.shape[0])[:, None])[:, 1].copy()
+    # Along each row of pixels, the distortion is a polynomial in x alone.
+    distortion = polyval(field_y[start:stop], grid.distortion_coefficients.transpose(1, 2, 0))
+    distortion = np.ascontiguousarray(distortion.transpose(2, 0, 1))
+    to_row = np.linalg.inv(grid.basis)[:, 1] * grid.pitch
+    lattice = np.array([grid.origin, *grid.basis / grid.pitch, to_row])
+    field_per_pitch = grid.pitch / np.hypot(*grid.middle)
+
+    offsets = np.empty((2, grid.shape[1]))
+    for y in range(start, stop):
+        _lens_offsets(y, lattice, grid.pitch, distortion[y - start], field_x, offsets)
+        _shade(offsets, field_x, field_y[y], field_per_pitch, table[2 * (y & 1) :], out[y])
+
+
+@inner_kernel
+def _lens_offsets(
+    y: int,
+    lattice: np.ndarray,
+    pitch: float,
+    distortion: np.ndarray,
+    field_x: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Write the offsets ``(2, cols)`` of one row's pixels from their lenses, in pitches."""
+    across, down = out[0], out[1]
+    for x in range(len(across)):
+        across[x] = down[x] = 0.0
+    for power in range(distortion.shape[1] - 1, -1, -1):  # Horner's rule gives the shifts.
+        term_x, term_y = distortion[0, power], distortion[1, power]
+        for x in range(len(across)):
+            across[x], down[x] = across[x] * field_x[x] + term_x, down[x] * field_x[x] + term_y
+
+    origin_x, origin_y, step_x, step_y = lattice[0, 0], lattice[0, 1], lattice[1, 0], lattice[1, 1]
+    next_x, next_y, to_row_x, to_row_y = lattice[2, 0], lattice[2, 1], lattice[3, 0], lattice[3, 1]
+    for x in range(len(across)):
+        # The nearest lens is in the row above the pixel (a) or in the row below it (b).
+        ax, ay = (x - across[x] - origin_x) / pitch, (y - down[x] - origin_y) / pitch
+        row = np.floor(ax * to_row_x + ay * to_row_y)
+        ax, ay = ax - row * next_x, ay - row * next_y
+        bx, by = ax - next_x, ay - next_y
+        a_steps = np.floor(ax * step_x + ay * step_y + 0.5)
+        b_steps = np.floor(bx * step_x + by * step_y + 0.5)
+        ax, ay = ax - a_steps * step_x, ay - a_steps * step_y
+        bx, by = bx - b_steps * step_x, by - b_steps * step_y
+        is_above = ax * ax + ay * ay < bx * bx + by * by
+        across[x] = ax if is_above else bx
+        down[x] = ay if is_above else by
 
 
 @kernel
-def _render(
-    start: int, stop: int, frame: np.ndarray, pitch: float, table: np.ndarray, out: np.ndarray
+def _shade(
+    offsets: np.ndarray,
+    field_x: np.ndarray,
+    field_y: float,
+    field_per_pitch: float,
+    table: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    x0, y0, middle_x, middle_y = frame[0, 0], frame[0, 1], frame[1, 0], frame[1, 1]
-    ax, ay, bx, by = frame[2, 0], frame[2, 1], frame[3, 0], frame[3, 1]
-    jx, jy, diagonal = frame[4, 0], frame[4, 1], math.hypot(middle_x, middle_y)
-    across, down = np.empty(out.shape[1]), np.empty(out.shape[1])
-    for y in range(start, stop):
-        for x in range(len(across)):
-            # The nearest lens is in one of the two rows on either side of the pixel.
-            px, py = (x - x0) / pitch, (y - y0) / pitch
-            j = np.floor(px * jx + py * jy)
-            px, py = px - j * bx, py - j * by
-            qx, qy = px - bx, py - by
-            i, k = np.floor(px * ax + py * ay + 0.5), np.floor(qx * ax + qy * ay + 0.5)
-            px, py, qx, qy = px - i * ax, py - i * ay, qx - k * ax, qy - k * ay
-            upper = px * px + py * py < qx * qx + qy * qy
-            across[x], down[x] = px if upper else qx, py if upper else qy
-        for x in range(len(across)):
-            dx, dy = across[x], down[x]
-            lens_x, lens_y = x - dx * pitch - middle_x, y - dy * pitch - middle_y
-            t = _terms(dx, dy, lens_x / diagonal, lens_y / diagonal)
-            c = table[2 * (y & 1) + (x & 1), np.uint32(t[0] * table.shape[1])]
-            value = c[0] + c[1] * t[1] + c[2] * t[2] + c[3] * t[3] + c[4] * t[4]
-            value += c[5] * t[5] + c[6] * t[6] + c[7] * t[7] + c[8] * t[8]
-            out[y, x] = np.int32(value if value > 0 else 0.0)
+    """Evaluate the falloff along one row of pixels."""
+    for x in range(len(out)):
+        dx, dy = offsets[0, x], offsets[1, x]
+        terms = _terms(dx, dy, field_x[x] - dx * field_per_pitch, field_y - dy * field_per_pitch)
+        step = np.uint32(terms[0] * table.shape[1])
+        value = table[x & 1, step, 0]
+        for k in range(1, _TERMS):
+            value += table[x & 1, step, k] * terms[k]
+        out[x] = np.int32(max(value, 0.0))

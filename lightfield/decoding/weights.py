@@ -7,7 +7,7 @@ from ..compiled import in_bands
 from .layout import ViewLayout
 from .levels import Flat
 
-_MAP_SHAPE = (7, 9)  # Weights are measured at so many places on the sensor,
+_MAP_SHAPE = (14, 20)  # Weights are measured at so many places on the sensor,
 _LENSES_A_SIDE = 2  # each from a square of so many lenses.
 _UNIFORM = 0.05  # Standard deviation over the sensor below which one weight a view will do.
 _RIM_OVERHANG = 0.25  # Pixels beyond the rim of a lens at which the weight reaches 0.

@@ -17,22 +17,26 @@ from ..files import atomic
 from ..lytro import Capture, RawImage, read_raw
 from ..lytro.archives import is_archive
 from ..lytro.frames import Frame, open_frame
-from ..lytro.raw import IMAGE_SUFFIXES, read_frame
-from ..lytro.spans import Span
+from ..lytro.raw import read_frame
+from ..lytro.spans import Span, section_name
+from ..media import PICTURE_SUFFIXES
 from .calibration import Calibration
 from .grid import LensletGrid
 
 _FIT_VERSION = 2
 _MAX_CLIPPED = 0.05
+_DARKEST = 0.25  # Of the blocks of a white wall, as a share of the brightest.
+_BLOCK = 30  # Pixels a side, which average the lenses away.
+_HOT_RATIO = 2  # To the mean of the dark frames, as in LFToolbox.
 _MAX_TEXTURE = 0.03  # Of a white wall, as a share of its brightness.
 
 
 @dataclass(frozen=True)
 class WhiteImage:
-    """Where a white image is. Two are equal when their identities are."""
+    """Where a white image is. Two are equal when their stamps are."""
 
-    identity: str
-    """The digest of the pixels where the file has one, else their place, size and time."""
+    stamp: str
+    """From the digest of the pixels where the file has one, else their place, size and time."""
     path: Path = field(compare=False)
     capture: Capture = field(compare=False, repr=False)
     frame: Frame | None = field(default=None, compare=False, repr=False)
@@ -42,17 +46,20 @@ class WhiteImage:
     @classmethod
     def of(cls, path: Path) -> "WhiteImage":
         """Return the white image that a whole file is."""
-        if path.suffix.lower() not in IMAGE_SUFFIXES:
+        if path.suffix.lower() not in PICTURE_SUFFIXES:
             return cls.framed(open_frame(path))
         return cls(_stamp(Span.of(path)), path, read_raw(path).capture)
 
     @classmethod
     def framed(cls, frame: Frame, darks: tuple[Frame, ...] = ()) -> "WhiteImage":
         """Return the white image that a Lytro frame is."""
-        spans = [frame.pixels, frame.hot_pixels, *(dark.pixels for dark in darks)]
-        stamps = [_stamp(span) for span in spans if span]
-        identity = hashlib.sha256(repr((stamps, frame.capture)).encode()).hexdigest()[:32]
-        return cls(identity, frame.pixels.path, frame.capture, frame, darks)
+        stamp = _digest([_stamp(span) for span in _spans(frame, darks)], frame.capture)
+        return cls(stamp, frame.pixels.path, frame.capture, frame, darks)
+
+    @property
+    def identity(self) -> str:
+        """A digest of the content, which is the same wherever the card is mounted."""
+        return _identity(self)
 
     @property
     def name(self) -> str:
@@ -73,7 +80,7 @@ def load_white(white: WhiteImage, method: str) -> Calibration:
 @functools.lru_cache(maxsize=1)
 def _load(white: WhiteImage, method: str, name: str) -> Calibration:
     folder = os.environ.get("LIGHTFIELD_CACHE") or platformdirs.user_cache_dir("lightfield")
-    entry = Path(folder, f"fit-{_FIT_VERSION}-{white.identity}.json")
+    entry = Path(folder, f"fit-{_FIT_VERSION}-{white.stamp}.json")
     raw = white.read()
     try:
         fit = json.loads(entry.read_bytes())
@@ -98,29 +105,42 @@ def is_even(white: WhiteImage) -> bool:
         raw = white.read()
     except InputError:
         return False
-    rows, cols = (int(np.clip(n // 30, 4, 48)) for n in raw.mosaic.shape[:2])
+    rows, cols = (int(np.clip(n // _BLOCK, 4, 48)) for n in raw.mosaic.shape[:2])
     blocks = cv2.resize(raw.mosaic, (cols, rows), interpolation=cv2.INTER_AREA)
     light = np.atleast_3d(blocks).mean(axis=2) - raw.capture.black[0]
     clipped = np.mean(raw.mosaic[::7, ::7] >= raw.capture.white[0])
-    if light.min() <= 0.25 * light.max() or clipped > _MAX_CLIPPED:
+    if light.min() <= _DARKEST * light.max() or clipped > _MAX_CLIPPED:
         return False
     y, x = np.indices(light.shape).reshape(2, -1) / max(light.shape) - 0.5
+    # What a quadratic surface does not explain is texture.
     smooth = np.polynomial.polynomial.polyvander2d(x, y, (2, 2))
     texture = light.ravel() - smooth @ np.linalg.lstsq(smooth, light.ravel())[0]
     return bool(texture.std() < _MAX_TEXTURE * light.mean())
 
 
+@functools.lru_cache(maxsize=1024)
+def _identity(white: WhiteImage) -> str:
+    spans = _spans(white.frame, white.darks) if white.frame else [Span.of(white.path)]
+    return _digest([span.digest or section_name(span.read()) for span in spans], white.capture)
+
+
+def _spans(frame: Frame, darks: tuple[Frame, ...]) -> list[Span]:
+    """Return all the bytes that a calibration is made from."""
+    spans = [frame.pixels, frame.hot_pixels, *(dark.pixels for dark in darks)]
+    return [span for span in spans if span]
+
+
 def _stamp(span: Span) -> str:
-    place = span.digest or (
-        span.path.resolve(),
-        span.offset,
-        span.size,
-        span.path.stat().st_mtime_ns,
-    )
-    return hashlib.sha256(repr(place).encode()).hexdigest()[:32]
+    if span.digest:
+        return _digest(span.digest)
+    return _digest(span.path.resolve(), span.offset, span.size, span.path.stat().st_mtime_ns)
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
 
 def _hot_in(darks: tuple[Frame, ...]) -> np.ndarray:
-    """Return the ``(x, y)`` of pixels that read over twice the mean in the dark."""
+    """Return the ``(x, y)`` of pixels that read far above the mean in the dark."""
     total = np.sum([read_frame(dark).mosaic for dark in darks], axis=0, dtype=np.uint32)
-    return np.argwhere(total > 2 * total.mean())[:, ::-1]
+    return np.argwhere(total > _HOT_RATIO * total.mean())[:, ::-1]

@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import PureWindowsPath
 from typing import Any
 
 from ..files import PathLike, atomic
@@ -41,7 +42,18 @@ class Container:
     def section(self, owner: Any, key: str, label: str) -> Span | None:
         """Return the section that `owner` refers to under `key`, if the file holds it."""
         section = self.sections.get((typed(str, owner, key) or "").lower())
-        return section and replace(section, label=label)
+        return replace(section, label=label) if section else None
+
+    def image(self, owner: Any, label: str) -> Span | None:
+        """Return the image that `owner` refers to: a section, or a file beside the container."""
+        name = typed(str, owner, "imagePath")
+        if name is None:
+            return self.section(owner, "imageRef", label)
+        # Only the name counts, so that no table leads out of its own folder.
+        path = self.span.path.parent / PureWindowsPath(name).name
+        if "\0" in name or not path.is_file():
+            raise self.span.error(f"keeps {label} in {path.name!r}, which is not beside it.")
+        return Span.of(path)
 
     def document(self, owner: Any, key: str) -> dict[str, Any]:
         """Return the JSON object that `owner` has inline under `key`, or by reference."""

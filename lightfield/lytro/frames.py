@@ -8,12 +8,20 @@ from typing import Any
 from ..errors import InputError
 from ..files import PathLike
 from .container import SIGNATURE, Container
-from .documents import find, typed
+from .documents import find, objects, typed
 from .metadata import Capture
 from .spans import Span
 
 _ENTRY = ("frames.0", "picture.frameArray.0", "master.picture.frameArray.0")
 _SPLIT_IMAGE = re.compile(r"_imageRef(\d*)$")
+_PUBLIC_ENDINGS = (".TXT", ".txt", ".json", ".JSON", "_metadata.json", "_metadataRef.json")
+_PRIVATE_ENDINGS = ("_private_metadata.json", "_privateMetadataRef.json")
+_STAND_INS = ("compressed", "demodulated")
+_MAX_VOLUMES = 10
+_ONLY_SETTINGS = "holds only the edits that Lytro Desktop made to a picture. Decode raw.lfp."
+
+VOLUME_PREFIX = re.compile(r"^(data\.C\.)\d+__", re.IGNORECASE)
+"""What python-lfp-reader puts before the name of each file that it unpacks from a volume."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,8 @@ class Frame:
 def open_frame(path: PathLike) -> Frame:
     """Return the frame of a container, or of a bare frame that has a sidecar."""
     span = Span.of(path)
+    if is_bare_settings(span):
+        raise span.error(_ONLY_SETTINGS)
     if not is_bare(span):
         return contained_frame(Container.open(span))
     sidecar, *private = sidecars(span.path)
@@ -45,18 +55,30 @@ def is_bare(span: Span) -> bool:
     return span.path.suffix.lower() == ".raw" and span.head(len(SIGNATURE)) != SIGNATURE
 
 
+def is_bare_settings(span: Span) -> bool:
+    """Tell whether a file holds Lytro Desktop's edits as plain JSON, with no container."""
+    return is_named_settings(span.path) and span.head(len(SIGNATURE)) != SIGNATURE
+
+
 def sidecars(path: Path) -> list[Path]:
     """Return a bare frame's metadata file and then, if there is one, its private metadata's."""
     stem = _SPLIT_IMAGE.sub("", path.stem)
-    public = (".TXT", ".txt", ".json", ".JSON", "_metadata.json", "_metadataRef.json")
-    private = ("_private_metadata.json", "_privateMetadataRef.json")
-    found = [
-        [path.with_name(stem + end) for end in ends if path.with_name(stem + end).is_file()][:1]
-        for ends in (public, private)
-    ]
-    if not found[0]:
+    public, private = beside(path, stem, _PUBLIC_ENDINGS), beside(path, stem, _PRIVATE_ENDINGS)
+    if public is None:
         raise InputError(f"a bare frame needs its metadata, but {stem}.TXT is not beside it.", path)
-    return found[0] + found[1]
+    return [public, private] if private else [public]
+
+
+def beside(path: Path, stem: str, endings: tuple[str, ...]) -> Path | None:
+    """Return the first file in the folder of `path` that has this stem and one of these endings.
+
+    A file that was unpacked from one volume may have its partner from another.
+    """
+    stems = [stem]
+    if VOLUME_PREFIX.match(stem):
+        stems += [VOLUME_PREFIX.sub(rf"\g<1>{number}__", stem) for number in range(_MAX_VOLUMES)]
+    candidates = (path.with_name(start + ending) for start in stems for ending in endings)
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
 def bare_frame(pixels: Span, sidecar: Span, private: Span | None = None) -> Frame:
@@ -69,8 +91,8 @@ def contained_frame(container: Container) -> Frame:
     entry = find(container.table, *_ENTRY)
     refs = find(entry, "frame")
     pixels = container.section(refs, "imageRef", "the raw image")
-    if pixels is None:
-        raise container.span.error(_why_no_frame(container))
+    if pixels is None or _stand_in(container, has_frame=True):
+        raise _no_frame_error(container, has_frame=pixels is not None)
     metadata, private = frame_documents(container)
     frame = Frame(
         metadata,
@@ -87,7 +109,9 @@ def contained_frame(container: Container) -> Frame:
     document = container.document(refs, "modulationDataMetadata")
     stated = find(document, "image.width", *_ENTRY) is not None
     embedded = _described(white, document if stated else metadata, private)
-    return replace(frame, white=replace(embedded, role="white"))
+    # It is this picture's own, whatever its sidecar says: the factory sometimes got that wrong.
+    capture = replace(embedded.capture, serial=frame.capture.serial)
+    return replace(frame, white=replace(embedded, role="white", capture=capture))
 
 
 def frame_documents(container: Container) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -113,13 +137,36 @@ def thumbnail_section(container: Container) -> Span | None:
 def container_kind(container: Container) -> str:
     """Return what a container holds, in the words of `kind_of`."""
     entry = find(container.table, *_ENTRY)
-    if container.section(entry, "frame.imageRef", ""):
+    has_frame = container.section(entry, "frame.imageRef", "") is not None
+    if has_frame and _stand_in(container, has_frame) is None:
         return "picture" if _role(entry) == "picture" else "calibration"
-    if container.rendered("refocusStack", "focusStack", "edofWarp", "edofParallax"):
+    if container.rendered("refocusStack", "focusStack", "edofParallax"):
         return "stack"
+    if container.rendered("edofWarp"):
+        return "perspectives"
+    if _stand_in(container, has_frame):
+        return "compressed"
     if container.rendered("depthMap"):
         return "depth"
-    return "calibration" if "files" in container.table else "empty"
+    if "files" in container.table:
+        return "calibration"
+    has_edits = objects(container.table, "views") and len(container.sections) == 1
+    return "settings" if has_edits or is_named_settings(container.span.path) else "empty"
+
+
+def is_named_settings(path: Path) -> bool:
+    """Tell whether a file is named as those in which Lytro Desktop keeps a picture's edits."""
+    return path.name.lower().endswith((".view.lfp", ".preadjust.lfp"))
+
+
+def perspectives_error(container: Container) -> InputError:
+    """Return the error for one who takes Desktop's perspective views for something else."""
+    count = len(objects(container.rendered("edofWarp"), "perImage"))
+    return container.span.error(
+        f"is Lytro Desktop's export of {count} perspective views and a depth map, which is neither "
+        "a light field nor a focal stack. `lightfield view` and `lightfield depth` open it; for "
+        "anything else, decode the original .LFR or raw.lfp."
+    )
 
 
 def sidecar_documents(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -147,19 +194,43 @@ def _role(entry: Any) -> str:
     return "picture"
 
 
-def _why_no_frame(container: Container) -> str:
-    kind = container_kind(container)
+def _stand_in(container: Container, has_frame: bool) -> str | None:
+    """Return the kind of the data that a file holds in place of raw counts, if it does."""
+    entry = find(container.table, *_ENTRY)
+    stated = typed(str, entry, "kind", "frame.kind")
+    if stated in _STAND_INS:
+        return stated
+    return next((kind for kind in _STAND_INS if not has_frame and container.rendered(kind)), None)
+
+
+def _no_frame_error(container: Container, has_frame: bool) -> InputError:
+    kind, error = container_kind(container), container.span.error
+    if stand_in := _stand_in(container, has_frame):
+        return error(
+            f"holds a frame of the kind {stand_in!r} in place of raw data, and Lytro never "
+            "published that format. Decode the original .LFR, or export the picture again from "
+            "Lytro Desktop with its raw data."
+        )
+    if kind == "perspectives":
+        return perspectives_error(container)
     if kind == "calibration":
-        return "is a calibration volume, not a picture. Give it as the calibration."
+        return error("is a calibration volume, not a picture. Give it as the calibration.")
+    if kind == "settings":
+        return error(_ONLY_SETTINGS)
     if kind == "empty":
-        return "is damaged or cut short: it lacks the raw image section that its table names."
-    name = container.span.path.name
-    stem = re.sub(r"-(stk|dm)$", "", Path(name).stem, flags=re.IGNORECASE)
-    original = f"{stem}.LFR" if stem == Path(name).stem else f"{stem}.lfp"
-    if stem.lower() in ("stack", "stacklq", "dm"):
-        original = "raw.lfp"
+        return error(
+            "is damaged or cut short: it lacks the raw image section that its table names."
+        )
     what = "a focal stack" if kind == "stack" else "a depth map"
-    return (
+    return error(
         f"is {what} that Lytro's software rendered, and holds no raw data. Decode the original "
-        f"picture, {original}; load_stack opens this file."
+        f"picture, {_original_name(container.span.path)}; load_stack opens this file."
     )
+
+
+def _original_name(rendered: Path) -> str:
+    """Return the name that Lytro's software gives the picture from which a file was rendered."""
+    if rendered.stem.lower() in ("stack", "stacklq", "dm"):
+        return "raw.lfp"
+    stem, is_from_f01 = re.subn(r"-(stk|dm)$", "", rendered.stem, flags=re.IGNORECASE)
+    return f"{stem}.lfp" if is_from_f01 else f"{stem}.LFR"

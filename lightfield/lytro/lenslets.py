@@ -1,27 +1,24 @@
 """Lenslet images of any plenoptic camera, saved in an ordinary image format."""
 
-import io
+import logging
 from pathlib import Path
 
-import cv2
 import numpy as np
-from PIL import Image
 
-from ..color import from_srgb
+from .. import media
 from ..errors import InputError
 from ..files import PathLike
 from .image import RawImage
 from .metadata import BAYER_PATTERNS, Capture, check_size
-from .spans import Span
 
 _LYTRO_SENSORS = {(3280, 3280): "BGGR", (5368, 7728): "GRBG"}
 _FULL_SCALE = 65535
 
 
-def read_lenslet(path: PathLike, *, bayer: str | None = None, black: float = 0) -> RawImage:
+def read_lenslet(
+    path: PathLike, *, bayer: str | None = None, black: float = 0, tone: str | float | None = None
+) -> RawImage:
     """Read a lenslet image that has no metadata, for `decode`.
-
-    Grey and 16-bit files are taken to hold linear counts, and 8-bit colour files sRGB.
 
     Parameters
     ----------
@@ -32,37 +29,43 @@ def read_lenslet(path: PathLike, *, bayer: str | None = None, black: float = 0) 
         of a Lytro sensor.
     black : float
         The file's value where no light falls.
+    tone : {"srgb", "linear"} or float, optional
+        How the file codes light; a number is a gamma. By default it is as the file declares, or
+        else linear for grey and 16-bit files and sRGB for 8-bit colour.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "a.pgm").write_bytes(b"P5 32 16 255 " + bytes(512))
+    ...     read_lenslet(f"{folder}/a.pgm", bayer="RGGB").mosaic.shape
+    (16, 32)
     """
     if bayer is not None and bayer not in BAYER_PATTERNS.values():
         raise InputError(f"bayer is {bayer!r}; choose from {', '.join(BAYER_PATTERNS.values())}.")
-    image = _decoded(Span.of(path))
-    height, width = image.shape[:2]
-    if image.ndim == 3 and (image[..., :2] == image[..., 1:]).all():
-        image = image[..., 0]
-    levels = np.arange(256**image.itemsize, dtype=image.dtype)
-    encoded = image.ndim == 3 and image.dtype == np.uint8
-    counts = np.rint(_FULL_SCALE * (from_srgb(levels) if encoded else levels / levels[-1]))
+    header = media.peek_picture(path)
+    try:
+        check_size(header.width, header.height)
+    except InputError as error:
+        raise InputError(error.cause, path) from None
+    picture = media.read_picture(path)
+    samples = picture.samples[..., :3]
+    if samples.dtype not in (np.uint8, np.uint16):
+        raise InputError("a lenslet image must have 8 or 16 bits.", path)
+    is_grey = bool((samples[..., 1:] == samples[..., :-1]).all())
+    chosen = picture.tone(tone, usual=media.LINEAR if is_grey else None)
+    if chosen.assumption:
+        logging.getLogger(__name__).warning("%s: %s", path, chosen.assumption)
+
+    levels = np.arange(np.iinfo(samples.dtype).max + 1, dtype=samples.dtype)
+    counts = np.rint(_FULL_SCALE * chosen.light(levels).clip(0, 1))
+    mosaic = counts.astype(np.uint16)[samples[..., 0] if is_grey else samples]
+    height, width = mosaic.shape[:2]
     capture = Capture(
         width,
         height,
         bits=16,
-        bayer=None if image.ndim == 3 else bayer or _LYTRO_SENSORS.get((height, width)),
+        bayer=(bayer or _LYTRO_SENSORS.get((height, width))) if is_grey else None,
         black=(float(np.interp(black, levels, counts)),) * 4,
     )
-    mosaic = counts.astype(np.uint16)[image[..., ::-1] if image.ndim == 3 else image]
     return RawImage(np.ascontiguousarray(mosaic), {}, capture, path=Path(path))
-
-
-def _decoded(span: Span) -> np.ndarray:
-    """Return 8- or 16-bit grey or BGR pixels, once the header has shown a size within limits."""
-    data = span.read()
-    try:
-        check_size(*Image.open(io.BytesIO(data)).size)
-    except (InputError, Image.DecompressionBombError) as error:
-        raise InputError(str(error), span.path) from None
-    except (OSError, ValueError):
-        raise span.error("is not a readable image.") from None
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    if image is None or image.dtype not in (np.uint8, np.uint16):
-        raise span.error("is not a readable 8- or 16-bit image.")
-    return image

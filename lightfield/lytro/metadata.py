@@ -14,7 +14,7 @@ MIN_SIDE = 16
 CHANNELS = ("r", "gr", "gb", "b")
 """Lytro's names for the members of a Bayer cell, in the order of its tile."""
 BAYER_PATTERNS = {"r": "RGGB", "gr": "GRBG", "gb": "GBRG", "b": "BGGR"}
-_ENDIANNESS = {10: "little", 12: "big", 16: "little"}
+ENDIANNESS = {10: "little", 12: "big", 16: "little"}
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 
@@ -66,8 +66,8 @@ class Capture:
         image = image | (typed(dict, image, "rawDetails") or {})
         width, height = (_choice(image, key, range(1 << 40)) for key in ("width", "height"))
         check_size(width, height)
-        bits = _choice(image, "pixelPacking.bitsPerPixel", _ENDIANNESS)
-        _choice(image, "pixelPacking.endianness", [_ENDIANNESS[bits]])
+        bits = _choice(image, "pixelPacking.bitsPerPixel", ENDIANNESS)
+        _choice(image, "pixelPacking.endianness", [ENDIANNESS[bits]])
         black = _per_channel(image, "pixelFormat.black", 0, 2**bits)
         white = _per_channel(image, "pixelFormat.white", max(black) + 1, 2**bits)
         balanced = find(image, "color.whiteBalanceGain") is not None

@@ -1,8 +1,12 @@
-"""The 10-bit packing of the Illum and the 12-bit packing of the F01."""
+"""The 10-bit packing of the Illum and the 12-bit packing of the F01.
+
+12 bits: three bytes hold two pixels, most significant bit first. 10 bits: four bytes hold the top
+eight bits of four pixels, and a fifth their low bits, the first pixel's lowest.
+"""
 
 import numpy as np
 
-from ..compiled import in_bands, inner_kernel
+from ..compiled import in_bands, inner_kernel, read_only
 
 _GROUP = 4  # Pixels that fill a whole number of bytes in either packing.
 
@@ -12,12 +16,12 @@ def packed_size(pixels: int, bits: int) -> int:
     return -(-pixels // _GROUP) * _GROUP * bits // 8
 
 
-def unpack(data: bytes, bits: int) -> np.ndarray:
+def unpack(data: bytes | memoryview, bits: int) -> np.ndarray:
     """Return the flat uint16 counts in packed bytes."""
     if bits == 16:
         return np.frombuffer(data, "<u2").copy()
     counts = np.empty(len(data) * 8 // bits, np.uint16)
-    in_bands(_unpack, counts.size // _GROUP, np.frombuffer(data, np.uint8), bits, counts)
+    in_bands(_unpack, counts.size // _GROUP, read_only(np.frombuffer(data, np.uint8)), bits, counts)
     return counts
 
 

@@ -1,13 +1,13 @@
 """Read and write raw frames."""
 
 import json
-from io import BytesIO
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
+from .. import media
 from ..errors import InputError
 from ..files import PathLike, atomic
 from .container import write_container
@@ -16,8 +16,6 @@ from .image import RawImage
 from .lenslets import read_lenslet
 from .packing import pack, packed_size, unpack
 from .spans import Span, section_name
-
-IMAGE_SUFFIXES = {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm"}
 
 # Illum files have eleven data sections, and some readers insist on that. These pad ours out.
 _UNUSED_ILLUM_SECTIONS = (
@@ -43,8 +41,18 @@ def read_raw(path: PathLike) -> RawImage:
     ------
     InputError
         If the file is damaged, contradicts itself or holds no raw data.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from lightfield.decoding import SimulatedCamera
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_raw(SimulatedCamera("illum", (8, 10)).white, f"{folder}/a.lfr")
+    ...     raw = read_raw(f"{folder}/a.lfr")
+    >>> raw.mosaic.shape, raw.capture.bayer, raw.role
+    ((100, 124), 'GRBG', 'white')
     """
-    if Path(path).suffix.lower() in IMAGE_SUFFIXES:
+    if Path(path).suffix.lower() in media.PICTURE_SUFFIXES:
         return read_lenslet(path)
     return read_frame(open_frame(path))
 
@@ -60,8 +68,8 @@ def read_frame(frame: Frame) -> RawImage:
             f"is damaged or cut short: it has {pixels.size} bytes, but {capture.width} x "
             f"{capture.height} pixels of {bits} bits take {count * bits // 8}."
         )
-    counts = unpack(pixels.read().ljust(packed_size(count, bits), b"\0"), bits)[:count]
-    if bits > capture.bits and counts.max() >> capture.bits:
+    counts = _read_counts(pixels, count, bits)
+    if bits > capture.bits and counts.max() >= 2**capture.bits:  # They fill the high bits.
         counts >>= bits - capture.bits
     return RawImage(
         counts.reshape(capture.height, capture.width),
@@ -76,6 +84,17 @@ def read_frame(frame: Frame) -> RawImage:
     )
 
 
+def _read_counts(pixels: Span, count: int, bits: int) -> np.ndarray:
+    """Unpack a frame while another thread checks its digest, which takes as long."""
+    packed = np.zeros(packed_size(count, bits), np.uint8).data
+    pixels.read_into(packed[: pixels.size])
+    with ThreadPoolExecutor(1) as checker:
+        check = checker.submit(pixels.verify, packed[: pixels.size])
+        counts = unpack(packed, bits)
+        check.result()
+    return counts[:count]
+
+
 def read_hot_pixels(span: Span | None) -> np.ndarray:
     """Return the ``(x, y)`` in a hot-pixel list; none if it is not laid out as one."""
     count = int.from_bytes(span.head(4), "little") if span else 0
@@ -85,7 +104,10 @@ def read_hot_pixels(span: Span | None) -> np.ndarray:
 
 
 def write_raw(raw: RawImage, path: PathLike) -> None:
-    """Write a frame as its camera would: .RAW gives a bare frame and its .TXT, else a container."""
+    """Write a frame as its camera would: .RAW gives a bare frame and its .TXT, else a container.
+
+    See `read_raw` for an example.
+    """
     if not raw.metadata:
         raise InputError("a frame without Lytro metadata cannot be written as a Lytro file.", path)
     pixels = pack(raw.mosaic, raw.capture.bits)
@@ -125,6 +147,6 @@ def _first_table(frame: dict[str, Any], flags: dict[str, bool]) -> dict[str, Any
 
 
 def _thumbnail_entry(jpeg: bytes) -> dict[str, Any]:
-    width, height = Image.open(BytesIO(jpeg)).size
-    size = {"width": width, "height": height}
+    header = media.peek_picture(jpeg)
+    size = {"width": header.width, "height": header.height}
     return {"imageRef": section_name(jpeg), "representation": "jpeg", **size}

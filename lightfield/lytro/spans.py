@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from ..errors import InputError
 from ..files import PathLike
@@ -33,7 +34,7 @@ class Span:
             return cls(Path(path), 0, Path(path).stat().st_size)
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self) -> Iterator[BufferedReader]:
         """Yield the file, positioned at the first byte."""
         with _reporting(self.path), self.path.open("rb") as file:
             file.seek(self.offset)
@@ -47,14 +48,22 @@ class Span:
     def read(self) -> bytes:
         """Return all the bytes, checked against the digest."""
         data = self.head(self.size)
-        if len(data) < self.size:
-            raise self.error("is cut short. Copy the file again.")
+        self._check_length(len(data))
+        self.verify(data)
+        return data
+
+    def read_into(self, buffer: memoryview) -> None:
+        """Fill a buffer of the span's size, and leave it to the caller to `verify` it."""
+        with self.open() as file:
+            self._check_length(file.readinto(buffer))
+
+    def verify(self, data: bytes | memoryview) -> None:
+        """Check the span's bytes against the digest."""
         if self.digest and section_name(data) != self.digest:
             raise self.error(
                 f"is damaged: its bytes do not match the digest of section {self.digest}. "
                 "Copy the file again."
             )
-        return data
 
     def json(self) -> dict[str, Any]:
         """Return the first JSON object; F01 sidecars have stray bytes after theirs."""
@@ -73,8 +82,12 @@ class Span:
         """Return an error that names the file, and says `predicate` of these bytes."""
         return InputError(f"{self.label or 'the file'} {predicate}", self.path)
 
+    def _check_length(self, length: int) -> None:
+        if length < self.size:
+            raise self.error("is cut short. Copy the file again.")
 
-def section_name(payload: bytes) -> str:
+
+def section_name(payload: bytes | memoryview) -> str:
     """Return the name under which a container stores `payload`."""
     return "sha1-" + hashlib.sha1(payload, usedforsecurity=False).hexdigest()
 

@@ -1,23 +1,23 @@
-"""The focal stacks and depth maps that Lytro's software rendered."""
+"""The focal stacks, perspective views and depth maps that Lytro's software rendered.
 
-import io
-import math
+Lytro measures depth in lambda, which is 0 in the plane of optical focus and grows with distance.
+"""
+
 import re
-import tempfile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-from PIL import Image
 
-from ..color import from_srgb
+from .. import media
+from ..color import from_srgb, to_float
 from ..errors import InputError
 from ..field import FocalStack
 from ..files import PathLike
 from .container import Container
 from .documents import number, objects, typed
-from .frames import container_kind
+from .frames import container_kind, perspectives_error
 from .metadata import MAX_PIXELS
 from .spans import Span
 from .summary import container_facts, depth_entry, stack_slices
@@ -47,64 +47,115 @@ def read_stack(path: PathLike) -> FocalStack:
         raise container.span.error("is damaged: a slice of its focal stack has no focus.")
     order = np.argsort(-lambdas)
     images = _images(container, container.rendered("refocusStack", "focusStack"), entries)[order]
-    # A lambda is 1 / pitch lenses of parallax for each sensor pixel under a lens.
-    pitch, lenses = _F01_PITCH, float(_F01_LENSES_ACROSS)
-    if "lens_pitch" in camera and "pixel_pitch" in camera:
-        pitch = camera["lens_pitch"] / camera["pixel_pitch"]
-        lenses = camera["width"] / pitch
-    disparities = -lambdas[order] / pitch * images.shape[2] / lenses
+    disparities = _disparity(lambdas[order], camera, images.shape[2])
     metadata = {"lambdas": lambdas[order].tolist(), "camera": camera}
     return FocalStack(from_srgb(images), disparities, metadata)
 
 
 def read_parallax(path: PathLike) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return the all-in-focus views that an F01 stack file may hold, or None.
+    """Return the all-in-focus views of an F01 stack file or a Desktop export, or None.
 
     They come as 8-bit sRGB ``(n, rows, cols, 3)``, with Lytro's ``(x, y)`` of each viewpoint.
     """
     container = Container.open(path)
-    views = container.rendered("edofParallax")
-    entries = objects(views, "imageArray", "blockOfImages.metadataArray")
+    views = container.rendered("edofParallax", "edofWarp")
+    entries = objects(views, "perImage", "imageArray", "blockOfImages.metadataArray")
     if not entries:
         return None
-    places = [[number(entry, f"coord.{axis}") or 0.0 for axis in "xy"] for entry in entries]
-    return _images(container, views, entries), np.array(places)
+    x = [number(entry, "coord.x", "perspective.u") or 0.0 for entry in entries]
+    y = [number(entry, "coord.y", "perspective.v") or 0.0 for entry in entries]
+    return _images(container, views, entries), np.column_stack([x, y])
 
 
 def read_depth(path: PathLike) -> np.ndarray:
     """Return the depth map of a stack or depth file: float32 lambdas, larger when farther."""
     container = Container.open(path)
     entry = depth_entry(container)
-    section = container.section(entry, "imageRef", "the depth map")
+    section = container.image(entry, "the depth map")
     if section is None:
         raise container.span.error("holds no depth map.")
-    shape = [typed(int, entry, key) or 0 for key in ("height", "width")]
-    if min(shape) < 1 or section.size != 4 * math.prod(shape):
-        raise section.error(f"is not {shape[1]} x {shape[0]} 32-bit floats, the only known form.")
-    return np.nan_to_num(np.frombuffer(section.read(), "<f4").reshape(shape), posinf=0, neginf=0)
+    rows, cols = typed(int, entry, "height") or 0, typed(int, entry, "width") or 0
+    form = typed(str, entry, "representation") or "packedFloat"
+    if form == "pngEncodedByte":
+        return _decoded_lambdas(section, entry, _picture(section, MAX_PIXELS)[..., 0])
+    dtype = np.dtype(np.uint8 if form == "packedEncodedByte" else "<f4")
+    if min(rows, cols) < 1 or section.size != dtype.itemsize * rows * cols:
+        raise section.error(f"is not {cols} x {rows} values in a known form ({form!r:.40}).")
+    values = np.frombuffer(section.read(), dtype).reshape(rows, cols)
+    if dtype == np.uint8:
+        return _decoded_lambdas(section, entry, values)
+    return np.nan_to_num(values, posinf=0, neginf=0)
+
+
+def read_disparity(path: PathLike) -> np.ndarray:
+    """Return the same map as `read_depth` in the units of `read_stack`: larger when nearer.
+
+    Without slices in the file, the unit is the map's own pixel.
+    """
+    container, lambdas = Container.open(path), read_depth(path)
+    stack = container.rendered("refocusStack", "focusStack")
+    entries = stack_slices(container)
+    width = _images(container, stack, entries[:1]).shape[2] if entries else lambdas.shape[1]
+    return _disparity(lambdas, container_facts(container), width).astype(np.float32)
+
+
+def _disparity(lambdas: np.ndarray, camera: dict[str, Any], width: int) -> np.ndarray:
+    """Convert lambdas to disparities in a picture of some width.
+
+    One lambda is ``1 / pitch`` lenses of parallax for each sensor pixel under a lens.
+    """
+    pitch, lenses = _F01_PITCH, float(_F01_LENSES_ACROSS)
+    if "lens_pitch" in camera and "pixel_pitch" in camera:
+        pitch = camera["lens_pitch"] / camera["pixel_pitch"]
+        lenses = camera["width"] / pitch
+    return -lambdas / pitch * width / lenses
+
+
+def _decoded_lambdas(section: Span, entry: Any, codes: np.ndarray) -> np.ndarray:
+    """Spread integer codes evenly from the nearest lambda to the farthest."""
+    nearest, farthest = number(entry, "minLambda"), number(entry, "maxLambda")
+    if nearest is None or farthest is None or codes.dtype.kind != "u":
+        raise section.error("is coded, but the table does not give its range of lambda.")
+    share = codes / np.iinfo(codes.dtype).max
+    return (nearest + share * (farthest - nearest)).astype(np.float32)
 
 
 def _without_slices(container: Container) -> FocalStack:
     path, kind = container.span.path, container_kind(container)
     if kind == "picture":
         raise InputError("this is a raw picture, not a stack: load it and refocus it.", path)
+    if kind == "perspectives":
+        raise perspectives_error(container)
     if depth_entry(container) is None:
         raise container.span.error("holds no focal stack.")
-    stem = "stack" if path.stem.lower() == "dm" else re.sub("(?i)-dm$", "-stk", path.stem)
-    if stem != path.stem and path.with_stem(stem).is_file():
-        return read_stack(path.with_stem(stem))
+    if stack := stack_beside(path):
+        return read_stack(stack)
     depth = read_depth(path).astype(float)
-    return FocalStack([(depth.max() - depth) / (np.ptp(depth) or 1)], metadata={"kind": "depth"})
+    nearness = (depth.max() - depth) / (np.ptp(depth) or 1)
+    return FocalStack([nearness], metadata={"kind": "depth"})
+
+
+def stack_beside(depth_file: Path) -> Path | None:
+    """Return the stack file that goes with a depth file, if it is there and has slices."""
+    stem = depth_file.stem
+    stack = depth_file.with_stem(
+        "stack" if stem.lower() == "dm" else re.sub("(?i)-dm$", "-stk", stem)
+    )
+    is_there = stack != depth_file and stack.is_file()
+    return stack if is_there and stack_slices(Container.open(stack)) else None
 
 
 def _images(container: Container, stack: Any, entries: list[dict[str, Any]]) -> np.ndarray:
     """Return a rendered item's images as 8-bit RGB, in the order of the table."""
     pixels_each = MAX_PIXELS // len(entries)
-    if video := container.section(stack, "blockOfImages.blockOfImagesRef", "the H.264 stack"):
-        images = _video_frames(video, len(entries), pixels_each)
+    block = typed(dict, stack, "blockOfImages") or stack  # Version 1 has a level more.
+    if video := container.section(block, "blockOfImagesRef", "the H.264 stack"):
+        with media.reading(video.path, "an H.264 stack"):
+            frames = media.video_frames(video.read(), max_pixels=pixels_each)
+            images = list(islice(frames, len(entries)))
     else:
-        sections = [container.section(entry, "imageRef", "a slice") for entry in entries]
-        images = [_jpeg(section, pixels_each) for section in sections if section]
+        sections = [container.image(entry, "a picture") for entry in entries]
+        images = [_rgb8(_picture(section, pixels_each)) for section in sections if section]
     if len(images) != len(entries) or len({image.shape for image in images}) != 1:
         raise container.span.error(
             f"is damaged: it should hold {len(entries)} slices of one size, and {len(images)} "
@@ -113,30 +164,13 @@ def _images(container: Container, stack: Any, entries: list[dict[str, Any]]) -> 
     return np.stack(images)
 
 
-def _jpeg(section: Span, max_pixels: int) -> np.ndarray:
-    try:
-        with Image.open(io.BytesIO(section.read()), formats=["JPEG"]) as image:
-            _check_pixels(section, math.prod(image.size), max_pixels)
-            return np.asarray(image.convert("RGB"))
-    except (OSError, Image.DecompressionBombError) as error:
-        raise section.error(f"is not a readable JPEG ({error}).") from None
+def _picture(section: Span, max_pixels: int) -> np.ndarray:
+    with media.reading(section.path, "a picture"):
+        return media.read_picture(section.read(), max_pixels=max_pixels).samples
 
 
-def _video_frames(section: Span, count: int, max_pixels: int) -> list[np.ndarray]:
-    frames: list[np.ndarray] = []
-    with tempfile.TemporaryDirectory() as scratch:  # OpenCV decodes video only from files.
-        stream = Path(scratch, "stack.h264")
-        stream.write_bytes(section.read())
-        video = cv2.VideoCapture(str(stream), cv2.CAP_FFMPEG)
-        try:
-            while len(frames) < count and (frame := video.read()[1]) is not None:
-                _check_pixels(section, math.prod(frame.shape[:2]), max_pixels)
-                frames.append(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-        finally:
-            video.release()
-    return frames
-
-
-def _check_pixels(section: Span, pixels: int, limit: int) -> None:
-    if pixels > limit:
-        raise section.error(f"takes the stack past the limit of {MAX_PIXELS} pixels.")
+def _rgb8(samples: np.ndarray) -> np.ndarray:
+    rgb = np.broadcast_to(samples[..., :3], (*samples.shape[:2], 3))
+    return (
+        rgb if rgb.dtype == np.uint8 else np.rint(255 * to_float(rgb).clip(0, 1)).astype(np.uint8)
+    )

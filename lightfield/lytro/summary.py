@@ -15,6 +15,7 @@ from .frames import (
     container_kind,
     frame_documents,
     is_bare,
+    is_bare_settings,
     open_frame,
     parse_capture,
     sidecar_documents,
@@ -30,18 +31,30 @@ def kind_of(path: PathLike) -> str | None:
 
     Returns
     -------
-    {"picture", "stack", "depth", "calibration", "sidecar", "empty", None}
-        Only a picture holds a light field. ``"empty"`` is a container that lacks its frame.
+    str or None
+        - ``"picture"``: a raw frame, and the only kind that holds a light field.
+        - ``"stack"``, ``"depth"``, ``"perspectives"``: what Lytro's software rendered from one.
+        - ``"calibration"``, ``"sidecar"``, ``"settings"``: what goes with pictures. The last are
+          the edits made in Lytro Desktop.
+        - ``"compressed"``: a frame in a format that Lytro never published.
+        - ``"empty"``: a container that lacks its frame.
 
     Raises
     ------
     InputError
         If the file is named or signed as Lytro's but is damaged.
+
+    Examples
+    --------
+    >>> kind_of(__file__) is None
+    True
     """
     span = Span.of(path)
     suffix = span.path.suffix.lower()
     if not span.path.is_file():
         return None
+    if is_bare_settings(span):
+        return "settings"
     if suffix in (".lfp", ".lfr") or span.head(len(SIGNATURE)) == SIGNATURE:
         return container_kind(Container.open(span))
     if suffix == ".raw":
@@ -56,12 +69,24 @@ def kind_of(path: PathLike) -> str | None:
 def describe(path: PathLike) -> dict[str, Any]:
     """Return a Lytro file's ``kind`` and the facts that it states, as plain JSON values.
 
-    The keys are the fields of `Capture`. Stacks add ``slices``, stacks and depth files
-    ``depth_size``, and archives ``white_images``.
+    The keys are the fields of `Capture`. Stacks add ``slices``, Desktop's exports
+    ``perspectives``, files with a depth map ``depth_size``, and archives ``white_images``.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import lightfield as lf
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     lf.lytro.write_raw(lf.decoding.SimulatedCamera("f01", (8, 10)).white, f"{folder}/a.RAW")
+    ...     facts = describe(f"{folder}/a.RAW")
+    >>> facts["kind"], facts["model"], facts["bayer"]
+    ('calibration', 'F01', 'BGGR')
     """
     span, kind = Span.of(path), kind_of(path)
     if kind is None:
         raise span.error("is not a Lytro file.")
+    if kind == "settings":
+        return {"kind": kind}
     if is_archive(span.path.name):
         return {"kind": kind} | _archive_facts(span.path)
     if is_bare(span):
@@ -91,20 +116,22 @@ def container_facts(container: Container) -> dict[str, Any]:
 def stack_slices(container: Container) -> list[dict[str, Any]]:
     """Return the table's entry for each slice of a focal stack."""
     stack = container.rendered("refocusStack", "focusStack")
-    return objects(stack, "perImage", "imageArray", "blockOfImages.metadataArray")
+    return objects(stack, "perImage", "imageArray", "blockOfImages.metadataArray", "metadataArray")
 
 
 def depth_entry(container: Container) -> dict[str, Any] | None:
     """Return the table's entry for the depth map, with its size."""
     owner = container.rendered("depthMap", "refocusStack", "focusStack", "edofWarp") or {}
     entry = typed(dict, owner, "depthMap", "depthLut")
-    return entry and owner | entry
+    return owner | entry if entry else None
 
 
 def _rendered_facts(container: Container) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     if slices := stack_slices(container):
         facts["slices"] = len(slices)
+    if views := objects(container.rendered("edofWarp"), "perImage"):
+        facts["perspectives"] = len(views)
     if depth := depth_entry(container):
         facts["depth_size"] = [number(depth, "width"), number(depth, "height")]
     return facts

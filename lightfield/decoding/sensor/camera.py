@@ -1,4 +1,4 @@
-"""A model of Lytro's sensors: the decoder's inverse, for simulation and for tests."""
+"""A simulated Lytro camera: from a light field to a raw frame, with noise."""
 
 import io
 import math
@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ...color import to_srgb8
-from ...compiled import in_bands, inner_kernel, kernel, read_only
+from ...compiled import in_bands, inner_kernel
 from ...errors import InputError
 from ...field import LightField
 from ...files import PathLike
@@ -21,12 +21,14 @@ from ..layout import ViewLayout
 from ..levels import cell_colors
 from ..models import MODELS
 from .documents import documents
+from .projection import LensArray, project
 
 _MID_GREY = 0.18
 _READ_NOISE = 0.3  # Of the noise at mid-grey.
 _WHITE_LEVEL, _WHITE_NOISE = 0.9, 0.002
 _NOISE_POOL = 1 << 20
-_PROFILE_STEPS = 16  # Table entries for each unit of squared radius.
+_MAX_ROTATION = 1e-3  # Radians.
+_GROUP = 4  # The sides of a sensor are multiples of this, so that its rows pack into whole bytes.
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,19 @@ class SimulatedCamera:
     focal_length : float, optional
         In metres. This and `infinity_disparity` only go into the metadata.
     infinity_disparity : float
+    distortion : float
+        Pixels by which the lens images in the corners lie inside the lattice; 2 on a real Illum.
+    cats_eye : float
+        The share of the pupil's radius that the lens barrel cuts off in the corners.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> camera = SimulatedCamera("illum", (8, 10))
+    >>> raw = camera.expose(lf.LightField(np.full((1, 1, 8, 10), 0.5)), noise=0)
+    >>> round(float(lf.decode(raw, camera.calibration).center_view.mean()), 1)
+    0.5
     """
 
     model: str = "illum"
@@ -60,6 +75,8 @@ class SimulatedCamera:
     seed: int = 0
     focal_length: float | None = None
     infinity_disparity: float = -1.0
+    distortion: float = 0.0
+    cats_eye: float = 0.0
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
@@ -68,6 +85,8 @@ class SimulatedCamera:
             raise InputError(f"shape is {self.shape}; views need 6 pixels a side or more.")
         if not (0 <= self.vignetting < 1 and 0 <= self.crosstalk <= 1):
             raise InputError("vignetting must be from 0 to below 1, and crosstalk from 0 to 1.")
+        if not (abs(self.distortion) <= 2.5 and 0 <= self.cats_eye <= 1):
+            raise InputError("distortion must be from -2.5 to 2.5, and cats_eye from 0 to 1.")
 
     @cached_property
     def grid(self) -> LensletGrid:
@@ -75,12 +94,17 @@ class SimulatedCamera:
         model, rng = MODELS[self.model], np.random.default_rng(self.seed)
         spacing = model.pitch * math.sqrt(3) / 2
         height, width = (
-            real if round(real / spacing) == n else 4 * math.ceil(n * spacing / 4)
+            real if round(real / spacing) == n else _GROUP * math.ceil(n * spacing / _GROUP)
             for n, real in zip(self.shape, model.sensor, strict=True)
         )
         x, y = rng.uniform(-0.5, 0.5) * model.pitch, rng.uniform(-1, 1)
-        offset = x, y + spacing / 2 * (1 - self.shape[0] % 2)
-        return LensletGrid.hexagonal((height, width), model.pitch, rng.uniform(-1e-3, 1e-3), offset)
+        if self.shape[0] % 2 == 0:  # Then the middle of the sensor is between two rows of lenses.
+            y += spacing / 2
+        rotation = rng.uniform(-_MAX_ROTATION, _MAX_ROTATION)
+        grid = LensletGrid.hexagonal((height, width), model.pitch, rotation, (x, y))
+        if self.distortion:
+            return replace(grid, distortion=_radial_distortion(self.distortion))
+        return grid
 
     @cached_property
     def white(self) -> RawImage:
@@ -104,8 +128,10 @@ class SimulatedCamera:
         if field.shape[2:4] != tuple(self.shape):
             raise InputError(f"the views have shape {field.shape[2:4]}, the camera's {self.shape}.")
         model = MODELS[self.model]
-        color = np.linalg.inv(np.reshape(model.color_matrix, (3, 3))) / np.c_[list(model.gains)]
-        color = color if field.shape[4] == 3 else color.sum(axis=1, keepdims=True)
+        to_srgb = np.reshape(model.color_matrix, (3, 3)) @ np.diag(model.gains)
+        color = np.linalg.inv(to_srgb)
+        if field.shape[4] == 1:
+            color = color.sum(axis=1, keepdims=True)
         return self._record(field.views, color, noise, seed, "picture")
 
     def save(
@@ -125,19 +151,13 @@ class SimulatedCamera:
             self.model, self.grid, role, self.seed, self.focal_length, self.infinity_disparity
         )
         capture = Capture.parse(metadata, private)
-        light = np.zeros(self.grid.shape, np.float32)
-        samples = read_only(views)
-        colors = cell_colors(capture.bayer)
-        for parity in (0, 1):  # Neighbouring rows of lenses light the same pixels.
-            rows = np.arange(parity, self.shape[0] + 2, 2)
-            in_bands(
-                _project, len(rows), rows, samples, color.astype("f4"), colors, *self._optics, light
-            )
+        light = project(views, color, cell_colors(capture.bayer), self._lenses, self.grid.shape)
 
-        rng = np.random.default_rng([seed, role == "white"])
-        starts = rng.integers(_NOISE_POOL, size=len(light))
-        black, white = capture.black[0], capture.white[0]
-        levels = np.array([black, white, noise**2 / _MID_GREY, (_READ_NOISE * noise) ** 2], "f4")
+        starts = np.random.default_rng([seed, role == "white"]).integers(
+            _NOISE_POOL, size=len(light)
+        )
+        shot, read = noise**2 / _MID_GREY, (_READ_NOISE * noise) ** 2
+        levels = np.array([capture.black[0], capture.white[0], shot, read], np.float32)
         mosaic = np.empty(light.shape, np.uint16)
         in_bands(_digitize, len(light), light, self._noise, starts, levels, mosaic)
         return RawImage(mosaic, metadata, capture, private, role)
@@ -149,103 +169,15 @@ class SimulatedCamera:
         return rng.standard_normal(_NOISE_POOL + self.grid.shape[1], np.float32)
 
     @cached_property
-    def _optics(self) -> tuple[np.ndarray, ...]:
-        """Return each lens's centre and brightness, its taps on a view's row, and its profile."""
-        layout, rim = ViewLayout(self.grid), self.grid.pitch / 2
-        field = ((layout.lenses - self.grid.middle) ** 2).sum(axis=-1) / (self.grid.middle**2).sum()
-        lenses = np.dstack([layout.lenses, 1 - self.vignetting / 2 * field.clip(max=1)])
-
-        places = np.arange(lenses.shape[1]) + layout.staggers[:2, None]
-        columns = np.interp(places, layout.columns, np.arange(self.shape[1]))[..., None]
-        sources = np.floor(columns).astype(int) + np.arange(-3, 5)
-        taps = np.sinc(sources - columns) * np.sinc((sources - columns) / 4)
-        taps /= taps.sum(axis=-1, keepdims=True)
-
-        blur = self.crosstalk + 0.05
-        radii = np.sqrt(np.arange(int(_PROFILE_STEPS * (rim + 2.5 * blur) ** 2)) / _PROFILE_STEPS)
-        edge = np.array([math.erfc((radius - rim) / blur / math.sqrt(2)) / 2 for radius in radii])
-        profile = edge * (1 - self.vignetting * np.minimum(radii / rim, 1) ** 2)
-        return lenses, sources.clip(0, self.shape[1] - 1), taps.astype("f4"), profile.astype("f4")
+    def _lenses(self) -> LensArray:
+        return LensArray.of(ViewLayout(self.grid), self.vignetting, self.crosstalk, self.cats_eye)
 
 
-@kernel
-def _between(place: float, count: int) -> tuple[int, int, np.float32]:
-    """Return two views and the share of the second, for an offset from the middle one."""
-    at = min(max(place + (count - 1) / 2, -1.0), count)
-    first = max(min(int(at), count - 2), 0)
-    return first, min(first + 1, count - 1), np.float32(at - first)
-
-
-@kernel
-def _project(
-    start: int,
-    stop: int,
-    rows: np.ndarray,
-    views: np.ndarray,
-    color: np.ndarray,
-    colors: np.ndarray,
-    lenses: np.ndarray,
-    sources: np.ndarray,
-    taps: np.ndarray,
-    profile: np.ndarray,
-    light: np.ndarray,
-) -> None:
-    """Add the image that each lens of some rows casts to `light`."""
-    down, across, height, width, channels = views.shape
-    count, reach = down * across, math.sqrt((len(profile) - 1) / _PROFILE_STEPS)
-    line = np.empty((width, channels * count), np.float32)
-    mixed, seen = np.empty(channels * count, np.float32), np.empty(3 * count, np.float32)
-    lefts, rights = np.empty(64, np.uint64), np.empty(64, np.uint64)
-    shares = np.empty(64, np.float32)
-    for index in range(start, stop):
-        row = rows[index]
-        for view in range(count):
-            pixels = views[view // across, view % across, min(max(row - 1, 0), height - 1)]
-            for x in range(width):
-                for channel in range(channels):
-                    line[x, np.uint64(channel * count + view)] = pixels[x, channel]
-        for lens in range(lenses.shape[1]):
-            for k in range(len(mixed)):
-                mixed[k] = 0
-            for tap in range(taps.shape[2]):
-                source, weight = line[sources[row & 1, lens, tap]], taps[row & 1, lens, tap]
-                for k in range(len(mixed)):
-                    mixed[k] += weight * source[k]
-            for k in range(len(seen)):
-                seen[k] = 0
-            for filtered in range(3):
-                for channel in range(channels):
-                    target, source = seen[filtered * count :], mixed[channel * count :]
-                    weight = color[filtered, channel] * np.float32(lenses[row, lens, 2])
-                    for k in range(count):
-                        target[k] += weight * source[k]
-
-            cx, cy = lenses[row, lens, 0], lenses[row, lens, 1]
-            left, right = (
-                max(math.ceil(cx - reach), 0),
-                min(math.floor(cx + reach) + 1, light.shape[1]),
-            )
-            for x in range(left, right):
-                lefts[x - left], rights[x - left], shares[x - left] = _between(x - cx, across)
-            for y in range(
-                max(math.ceil(cy - reach), 0), min(math.floor(cy + reach) + 1, len(light))
-            ):
-                above, below, lower = _between(y - cy, down)
-                half = math.sqrt(max(reach**2 - (y - cy) ** 2, 0.0))
-                for x in range(
-                    max(math.ceil(cx - half), left), min(math.floor(cx + half) + 1, right)
-                ):
-                    n = np.uint64(x - left)
-                    plane = colors[y & 1, x & 1] * count
-                    a, b = np.uint64(plane + above * across), np.uint64(plane + below * across)
-                    top = seen[a + lefts[n]] + shares[n] * (
-                        seen[a + rights[n]] - seen[a + lefts[n]]
-                    )
-                    low = seen[b + lefts[n]] + shares[n] * (
-                        seen[b + rights[n]] - seen[b + lefts[n]]
-                    )
-                    ring = np.uint64(np.int32(_PROFILE_STEPS * ((x - cx) ** 2 + (y - cy) ** 2)))
-                    light[np.uint64(y), np.uint64(x)] += profile[ring] * (top + lower * (low - top))
+def _radial_distortion(corner_shift: float) -> tuple[float, ...]:
+    """Return `LensletGrid.distortion` for an inward shift of ``corner_shift * r**5``."""
+    along_x = np.zeros((6, 6))  # x * (x**2 + y**2)**2, by the powers of x and y.
+    along_x[5, 0], along_x[3, 2], along_x[1, 4] = 1, 2, 1
+    return tuple((-corner_shift * np.dstack([along_x, along_x.T])).ravel().tolist())
 
 
 @inner_kernel
@@ -258,15 +190,13 @@ def _digitize(
     levels: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Add noise of the variance ``shot * light + read``, and round to counts."""
     black, white, shot, read = levels[0], levels[1], levels[2], levels[3]
     zero, half = np.float32(0), np.float32(0.5)
     for y in range(start, stop):
         row, deviates, counts = light[y], noise[starts[y] :], out[y]
         for x in range(len(row)):
-            value = row[x] if row[x] > zero else zero
-            count = (
-                black
-                + half
-                + (white - black) * (value + deviates[x] * np.sqrt(shot * value + read))
-            )
-            counts[x] = np.int32(white if count > white else count if count > zero else zero)
+            value = max(row[x], zero)
+            value += deviates[x] * np.sqrt(shot * value + read)
+            count = black + half + (white - black) * value
+            counts[x] = np.int32(min(max(count, zero), white))

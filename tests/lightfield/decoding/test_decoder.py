@@ -1,12 +1,15 @@
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import lightfield as lf
+from lightfield.decoding.layout import ViewLayout
 from tests.cameras import F01, ILLUM, uniform, waves, write
 
 LARGER = {"shape": (300, 400)}
@@ -22,6 +25,12 @@ def decoded(tmp_path):
         return lf.decode(lf.read_raw(write(folder, files)), views=views)
 
     return decode
+
+
+def thumbnail(image):
+    jpeg = io.BytesIO()
+    Image.fromarray(lf.color.to_srgb8(image)).resize((160, 120)).save(jpeg, "JPEG")
+    return jpeg.getvalue()
 
 
 def psnr(field, truth):
@@ -79,16 +88,50 @@ def test_exposure_bias(decoded, rig, level):
     assert decoded(rig, uniform(0.2)).center_view.mean() == pytest.approx(level, rel=0.03)
 
 
+@pytest.mark.parametrize("has_thumbnail", [False, True])
+def test_a_frame_above_iso_640_is_as_bright_as_at_base_iso(decoded, has_thumbnail):
+    rig, scene = ILLUM.but(**LARGER), waves(0, ILLUM.spacing)
+    base = decoded(rig, scene, views=1)
+    dark = rig.mosaic(lambda *ray: 2**-1.35 * scene(*ray))
+    preview = thumbnail(base.center_view) if has_thumbnail else None
+
+    field = decoded(rig.but(limit_bias=-1.35), dark, views=1, preview=preview)
+
+    assert field.views.mean() == pytest.approx(base.views.mean(), rel=0.01)
+
+
+def test_a_real_high_iso_header_states_its_limit(data):
+    metadata = json.loads((data / "metadata/illum_iso1635_image.json").read_text())
+
+    assert 640 * 2 ** -lf.lytro.Capture.parse(metadata).limit_bias == pytest.approx(1635, abs=1)
+
+
+@pytest.mark.parametrize("pitch", [14.2857, 14.291, 14.3])
+def test_an_illums_views_have_one_size_at_every_zoom(pitch):
+    rows = [[pitch, 0], [pitch / 2, 1.00034 * pitch * np.sqrt(0.75)], [3870, 2683]]
+
+    assert ViewLayout(lf.LensletGrid.from_rows(np.array(rows), (5368, 7728))).shape == (434, 625)
+
+
+def test_decoding_from_two_threads_leaves_blas_as_it_was(tmp_path):
+    raw = lf.read_raw(write(tmp_path, {"a.lfr": ILLUM.picture(ILLUM.mosaic(uniform(0.3)))}))
+    calibration = lf.Calibration.from_picture(raw)
+
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+        before = threadpool_info()
+        fields = list(pool.map(lambda _: lf.decode(raw, calibration), range(8)))
+
+        assert threadpool_info() == before
+    assert all(np.array_equal(field.views, fields[0].views) for field in fields)
+
+
 @pytest.mark.parametrize(("shown", "expected"), [(1.8, 1.8), (1.1, 1)])
 def test_brightness_follows_a_thumbnail_that_clearly_differs(decoded, shown, expected):
     rig = ILLUM.but(**LARGER)
     mosaic = rig.mosaic(lambda *ray: 0.5 * waves(0, rig.spacing)(*ray))
-    plain, jpeg = decoded(rig, mosaic), io.BytesIO()
-    Image.fromarray(lf.color.to_srgb8(shown * plain.center_view)).resize((160, 120)).save(
-        jpeg, "JPEG"
-    )
+    plain = decoded(rig, mosaic)
 
-    field = decoded(rig, mosaic, preview=jpeg.getvalue())
+    field = decoded(rig, mosaic, preview=thumbnail(shown * plain.center_view))
 
     assert field.views.mean() / plain.views.mean() == pytest.approx(expected, rel=0.04)
 

@@ -11,6 +11,7 @@ from tests.cameras import F01, ILLUM, tar, uniform, volume, waves, write
 MOSAIC = ILLUM.mosaic(waves(0.2, ILLUM.spacing))
 PICTURE, WHITE = ILLUM.picture(MOSAIC), ILLUM.white_files()
 RAW, TXT = WHITE.values()
+SPLIT = {"data.C.0__C__T1CALIB__MOD_0015.RAW": RAW, "data.C.1__C__T1CALIB__MOD_0015.TXT": TXT}
 OTHER = ILLUM.but(serial="B5159999999", offset=(-3, 2))
 WALL = ILLUM.picture(ILLUM.mosaic(uniform(0.8, 0.7, 0.6)))
 
@@ -52,6 +53,12 @@ LAYOUTS = {
         ),
     },
     "embedded": {"a.lfr": ILLUM.picture(MOSAIC, modulationData=RAW, modulationDataMetadata=TXT)},
+    "embedded, another serial": {
+        "a.lfr": ILLUM.picture(
+            MOSAIC, modulationData=RAW, modulationDataMetadata=ILLUM.but(serial="B0").sidecar()
+        )
+    },
+    "unpacked from two volumes": {"a.lfr": PICTURE} | SPLIT,
     "any name": {"a.lfr": PICTURE, "lenslet_whiteimage.RAW": RAW, "lenslet_whiteimage.TXT": TXT},
     "damaged archive too": {"a.lfr": PICTURE, "caldata.tar": b"junk"} | WHITE,
 }
@@ -74,6 +81,32 @@ def test_a_given_path(tmp_path, reference, given):
     files |= {"z/data.C.0": volume(WHITE), "z/data.C.1": volume({})}
 
     assert np.array_equal(decode(tmp_path, files, given).views, reference)
+
+
+@pytest.mark.parametrize("given", SPLIT)
+def test_either_half_of_a_pair_from_two_volumes_can_be_given(tmp_path, reference, given):
+    assert np.array_equal(decode(tmp_path, {"a.lfr": PICTURE} | SPLIT, given).views, reference)
+
+
+@pytest.mark.parametrize("layout", ["card", "loose", "embedded", "library"])
+def test_decoded_metadata_names_no_folder(tmp_path, layout):
+    metadata = decode(tmp_path, LAYOUTS[layout]).metadata
+
+    assert metadata["calibration"]["source"]
+    assert tmp_path.name not in json.dumps(metadata)
+
+
+def test_a_white_image_is_known_by_its_content(tmp_path):
+    cards = [write(tmp_path / name, {"a.lfr": PICTURE} | WHITE) for name in ("here", "there")]
+
+    assert len({WhiteImages.near(card).choose(card).identity for card in cards}) == 1
+
+
+def test_broken_links_do_not_stop_the_search(tmp_path, reference):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "MOD_0009.RAW").symlink_to("nowhere")
+
+    assert np.array_equal(decode(tmp_path, {"card/a.lfr": PICTURE} | WHITE).views, reference)
 
 
 def test_zoom_then_focus_then_the_longer_exposure(tmp_path):

@@ -1,12 +1,13 @@
 import io
 
 import cv2
+import imageio.v3 as iio
 import numpy as np
 import pytest
 from PIL import Image
 
 import lightfield as lf
-from tests.cameras import container, sha1, write
+from tests.cameras import ILLUM, container, sha1, write
 
 
 def jpeg(level):
@@ -56,6 +57,69 @@ def test_a_depth_file_gives_its_map_or_the_stack_beside_it(tmp_path):
 def test_reading_raw_data_says_which_file_to_use(tmp_path, name, message):
     with pytest.raises(lf.InputError, match=message):
         lf.read_raw(write(tmp_path, {name: DEPTH if name == "dm.lfp" else STACK}))
+
+
+def second_version(acceleration, payloads=()):
+    frames = [{"frame": {"imageRef": sha1(b"not in the file")}}]
+    return container({"frames": frames, "views": [{"accelerations": [acceleration]}]}, payloads)
+
+
+@pytest.mark.parametrize("key", ["perImage", "metadataArray"])
+def test_a_second_version_h264_stack(tmp_path, key):
+    frames = np.broadcast_to(np.uint8([255, 0, 188])[:, None, None, None], (3, 32, 48, 3)).copy()
+    video = iio.imwrite("<bytes>", frames, plugin="pyav", extension=".h264", codec="libx264")
+    entries = [{"focus": focus} for focus in (-3, 5, 1)]
+    content = {"kind": "focusStack", "blockOfImagesRef": sha1(video), key: entries}
+
+    stack = lf.lytro.read_stack(write(tmp_path, {"a.lfp": second_version(content, [video])}))
+
+    assert stack.images.mean(axis=(1, 2, 3)) == pytest.approx([0, 0.5, 1], abs=0.02)
+
+
+def desktop_export(folder, depth_name="stack.depthmap.png"):
+    """Seven views and a depth map beside the container that names them."""
+    views = [{"imagePath": f"v{n}.jpg", "perspective": {"u": n / 20, "v": -0.1}} for n in range(7)]
+    depth = {"imagePath": depth_name, "representation": "pngEncodedByte"}
+    depth |= {"minLambda": -8, "maxLambda": 4, "width": 3, "height": 1}
+    table = second_version({"kind": "edofWarp", "perImage": views, "depthMap": depth})
+    files = {"stack.lfp": table} | {f"v{n}.jpg": jpeg(30 * n) for n in range(7)}
+    files["stack.depthmap.png"] = cv2.imencode(".png", np.uint8([[0, 85, 255]]))[1].tobytes()
+    return write(folder, files)
+
+
+def test_desktops_export_is_read_as_what_it_is(tmp_path):
+    path = desktop_export(tmp_path)
+
+    images, places = lf.lytro.read_parallax(path)
+
+    assert lf.lytro.describe(path)["kind"] == "perspectives"
+    assert images.mean(axis=(1, 2, 3)) == pytest.approx(600 * places[:, 0], abs=1)
+    assert lf.lytro.read_depth(path).ravel() == pytest.approx([-8, -4, 4])
+    for read in (lf.read_raw, lf.lytro.read_stack):
+        with pytest.raises(lf.InputError, match="export of 7 perspective views"):
+            read(path)
+
+
+def test_a_table_names_no_file_outside_its_folder(tmp_path):
+    write(tmp_path, {"private.png": jpeg(9)})
+
+    with pytest.raises(lf.InputError, match="not beside it"):
+        lf.lytro.read_depth(desktop_export(tmp_path / "export", "../private.png"))
+
+
+@pytest.mark.parametrize("place", ["entry", "frame", "acceleration"])
+def test_a_compressed_frame_is_refused_by_that_name(tmp_path, place):
+    entry = {"frame": {"imageRef": sha1(b"data"), "metadata": ILLUM.metadata("B")}}
+    if place == "acceleration":
+        entry["accelerations"] = [{"kind": "compressed", "imageRef": sha1(b"data")}]
+        entry["frame"]["imageRef"] = sha1(b"not in the file")
+    else:
+        (entry if place == "entry" else entry["frame"])["kind"] = "compressed"
+    path = write(tmp_path, {"a.lfp": container({"frames": [entry], "views": []}, [b"data"])})
+
+    assert lf.lytro.describe(path)["kind"] == "compressed"
+    with pytest.raises(lf.InputError, match="kind 'compressed' in place of raw data"):
+        lf.read_raw(path)
 
 
 def test_parallax_views(data):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lightfield as lf
-from tests.cameras import ILLUM, tar, volume, write
+from tests.cameras import ILLUM, container, tar, volume, write
 
 PICTURE = ILLUM.picture(np.zeros(ILLUM.shape, np.uint16), preview=b"jpeg")
 WHITE = ILLUM.white_files()
@@ -21,6 +21,8 @@ WHITE = ILLUM.white_files()
         ("data.C.0", volume(WHITE), "calibration"),
         ("MOD_0001.RAW", b"", "calibration"),
         ("a.TXT", ILLUM.sidecar(), "sidecar"),
+        ("stack.view.lfp", b'{"views": []}', "settings"),
+        ("edits.lfp", container({"views": [{"recipe5": {}}]}, []), "settings"),
         ("notes.txt", b"hello", None),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
