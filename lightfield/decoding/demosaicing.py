@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import LANES
 from . import kriging
 from .kriging import Gaussian
 from .levels import cell_colors
@@ -45,7 +44,7 @@ class LensMap(NamedTuple):
     """What the pixels of a lens are multiplied by."""
 
     views: np.ndarray
-    """Gives all the views of each channel in turn: ``(pixels, Aperture.vector_size)``."""
+    """Gives the views: ``(channels, pixels, views)``."""
     checks: np.ndarray
     """Gives the leave-one-out errors of some pixels, each predicted from all the others."""
 
@@ -92,12 +91,6 @@ class Aperture:
         """Of the views."""
         return 3 if self.bayer else 1
 
-    @property
-    def vector_size(self) -> int:
-        """The length, in whole cache lines, of the vector that holds all of a lens's views."""
-        size = len(self.offsets) * self.channels
-        return size + -size % LANES
-
 
 @functools.lru_cache(maxsize=300)
 def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:
@@ -137,7 +130,7 @@ def inner_neighbours(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.nda
     return first, np.where((second < own) & (first >= 0), second, first)
 
 
-@functools.lru_cache(maxsize=300)
+@functools.lru_cache(maxsize=32)
 def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
     """Return the matrices of the lenses that have one phase.
 
@@ -158,11 +151,10 @@ def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
 
     towards = kriging.covariance(_BRIGHTNESS, kriging.squared_distances(points, targets))
     common = by_sample @ towards
-    views = np.zeros((len(points), aperture.vector_size), np.float32)
+    views = np.empty((aperture.channels, *common.shape), np.float32)
     for color, own_ramps in enumerate(np.hsplit(by_ramp, aperture.channels)):
         own = prior.color * by_sample[:, channel == color] @ towards[channel == color]
-        columns = slice(color * len(targets), (color + 1) * len(targets))
-        views[:, columns] = common + own + own_ramps @ kriging.ramps(targets).T
+        views[color] = common + own + own_ramps @ kriging.ramps(targets).T
 
     # A column of the inverse, over its diagonal, gives a leave-one-out error (Dubrule, 1983).
     checked = np.linspace(0, _CHECKED_SHARE * len(points), _CHECKED_PIXELS).astype(int)
@@ -170,7 +162,7 @@ def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
     return LensMap(views, checks.astype(np.float32))
 
 
-def useful_priors(aperture: Aperture, phase: int, samples: np.ndarray) -> list[Prior]:
+def useful_priors(aperture: Aperture, phase: int, samples: np.ndarray) -> tuple[Prior, ...]:
     """Return the smooth prior and, if some of these lenses have detail for it, a sharp one."""
     smooth = _misfit(lens_map(aperture, _SMOOTH, phase), samples)
     totals = []
@@ -178,8 +170,8 @@ def useful_priors(aperture: Aperture, phase: int, samples: np.ndarray) -> list[P
         sharp = _LENS_ADVANTAGE * _misfit(lens_map(aperture, prior, phase), samples)
         totals.append(np.minimum(smooth, sharp).sum())
     if min(totals) * _PICTURE_ADVANTAGE < smooth.sum():
-        return [_SMOOTH, _SHARP[np.argmin(totals)]]
-    return [_SMOOTH]
+        return _SMOOTH, _SHARP[np.argmin(totals)]
+    return (_SMOOTH,)
 
 
 def has_detail(smooth: LensMap, sharp: LensMap, samples: np.ndarray) -> np.ndarray:

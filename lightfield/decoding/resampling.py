@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import LANES, aligned, inner_kernel
+from ..compiled import aligned, inner_kernel
 from . import kriging
 from .kriging import Gaussian
 from .layout import ViewLayout
@@ -14,7 +14,7 @@ _VIEW = (Gaussian(0.1, 0.45), Gaussian(0.3, 0.9), Gaussian(1.0, 2.0))
 # A pixel is made of so many lenses in the row above, its own row and the row below. One row alone
 # cannot tell fine vertical detail from its alias, which shows as zipper edges.
 _TAPS = (5, 6, 5)
-_BLOCK = 64  # Pixels that are resampled together before they are dealt out to the views.
+_BLOCK = 320  # Pixels that are resampled together before they are dealt out to the views.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +42,39 @@ class Resampler:
         rows: slice,
         vectors: np.ndarray,
         slots: np.ndarray,
+        basis: np.ndarray,
         color: np.ndarray,
         out: np.ndarray,
     ) -> None:
         """Write some rows of pixels into upright views ``(view, pixel, channel)``.
 
         Lens k of the table, counted from the first of `rows`, has its views in
-        ``vectors[slots[k]]``. Each pixel is multiplied by the matrix `color`.
+        ``vectors[slots[k]]``, packed with the chroma `basis`. Each pixel is multiplied by the
+        matrix `color`.
         """
-        # Pixels are visited in the order in which they lie in `out`.
-        row, col = (
-            self.layout.upright(index).ravel() for index in np.indices(self.targets[rows].shape)
+        # Once upright, the band consists of runs of pixels that follow each other in a view.
+        targets, upright = self.targets[rows], self.layout.upright
+        row, col = (upright(index) for index in np.indices(targets.shape))
+        places = np.dstack([row * self.layout.lenses.shape[1], (row + rows.start) % 2, col])
+        starts, length = upright(targets)[:, 0].copy(), places.shape[1]
+
+        views, components, runs = len(out), len(basis), max(_BLOCK // length, 1)
+        block, chroma = (
+            aligned((runs * length, vectors.shape[1])),
+            aligned((2, views, runs * length)),
         )
-        targets = self.layout.upright(self.targets[rows]).ravel()
-        places = np.column_stack([row * self.layout.lenses.shape[1], (row + rows.start) % 2, col])
-        # The spare line keeps the rows of a block from all falling in one set of the cache.
-        block = aligned((_BLOCK, vectors.shape[1] + LANES))
-        _resample(vectors, slots, self.lenses, self.weights, places, targets, color, block, out)
+        packed = block[:, views : views + 2 * components].reshape(len(block), 2, components)
+        line, flat = aligned((length,)), out.reshape(views, -1)
+        for first in range(0, len(starts), runs):
+            some = slice(first, first + runs)
+            pixels = np.ascontiguousarray(places[some]).reshape(-1, 3)
+            _weighted_sums(vectors, slots, self.lenses, self.weights, pixels, block)
+            if len(color) == 1:
+                _write_grey(block, color[0, 0], starts[some], length, flat)
+            else:
+                coefficients = packed[: len(pixels)].transpose(1, 2, 0)
+                np.matmul(basis.T, coefficients, out=chroma[..., : len(pixels)])
+                _write_color(block, chroma, color, starts[some], length, line, flat)
 
 
 def _row_taps(layout: ViewLayout, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -83,68 +99,63 @@ def _row_taps(layout: ViewLayout, row: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inner_kernel
-def _resample(
+def _weighted_sums(
     vectors: np.ndarray,
     slots: np.ndarray,
     lenses: np.ndarray,
     weights: np.ndarray,
     places: np.ndarray,
-    targets: np.ndarray,
-    color: np.ndarray,
-    block: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    views, channels = len(out), len(color)
-    for first in range(0, len(places), len(block)):
-        some = places[first : first + len(block)]
-        for p in range(len(some)):
-            first_lens, parity, col = some[p, 0], some[p, 1], some[p, 2]
-            taps, shares = lenses[parity, col], weights[parity, col]
-            _weighted_sum(vectors, slots[first_lens:], taps, shares, block[p])
-            _correct_color(block[p], views, color)
-
-        landing = targets[first : first + len(block)]
-        for view in range(views):
-            pixels = out[view]
-            if channels == 1:
-                for p in range(len(landing)):
-                    pixels[np.uint32(landing[p]), 0] = block[p, view]
-            else:
-                for p in range(len(landing)):
-                    target = np.uint32(landing[p])  # Unsigned, so not tested for being negative.
-                    for channel in range(3):
-                        pixels[target, channel] = block[p, np.uint32(channel * views + view)]
+    """Add up the lenses behind each pixel, four at a time so that they stay in registers."""
+    for p in range(len(places)):
+        first_lens, parity, col = places[p, 0], places[p, 1], places[p, 2]
+        taps, shares, rows = lenses[parity, col], weights[parity, col], slots[first_lens:]
+        total = out[p]
+        for t in range(0, len(taps), 4):
+            a, b = vectors[rows[taps[t]]], vectors[rows[taps[t + 1]]]
+            c, d = vectors[rows[taps[t + 2]]], vectors[rows[taps[t + 3]]]
+            wa, wb, wc, wd = shares[t], shares[t + 1], shares[t + 2], shares[t + 3]
+            for k in range(len(total)):
+                part = wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
+                total[k] = total[k] + part if t else part
 
 
 @inner_kernel
-def _weighted_sum(
-    vectors: np.ndarray, slots: np.ndarray, taps: np.ndarray, shares: np.ndarray, total: np.ndarray
+def _write_grey(
+    block: np.ndarray, gain: np.float32, starts: np.ndarray, length: int, out: np.ndarray
 ) -> None:
-    """Add up four taps at a time, which keeps their weights and addresses in registers."""
-    for t in range(0, len(taps), 4):
-        a, b = vectors[slots[taps[t]]], vectors[slots[taps[t + 1]]]
-        c, d = vectors[slots[taps[t + 2]]], vectors[slots[taps[t + 3]]]
-        wa, wb, wc, wd = shares[t], shares[t + 1], shares[t + 2], shares[t + 3]
-        for k in range(len(a)):
-            part = wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
-            total[k] = total[k] + part if t else part
+    for view in range(len(out)):
+        for run in range(len(starts)):
+            values, pixels = block[run * length :], out[view, starts[run] :]
+            for p in range(length):
+                pixels[p] = max(gain * values[p, view], np.float32(0))
 
 
 @inner_kernel
-def _correct_color(vector: np.ndarray, views: int, color: np.ndarray) -> None:
-    """Multiply the channels of each view by a matrix, and cut off negative light."""
-    zero = np.float32(0)
-    if len(color) == 1:
-        gain = color[0, 0]
-        for v in range(views):
-            vector[v] = max(gain * vector[v], zero)
-        return
+def _write_color(
+    block: np.ndarray,
+    chroma: np.ndarray,
+    color: np.ndarray,
+    starts: np.ndarray,
+    length: int,
+    greens: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Turn green and the two differences into output colours, and cut off negative light."""
     rr, rg, rb = color[0, 0], color[0, 1], color[0, 2]
     gr, gg, gb = color[1, 0], color[1, 1], color[1, 2]
     br, bg, bb = color[2, 0], color[2, 1], color[2, 2]
-    reds, greens, blues = vector, vector[views:], vector[2 * views :]
-    for v in range(views):
-        red, green, blue = reds[v], greens[v], blues[v]
-        reds[v] = max(rr * red + rg * green + rb * blue, zero)
-        greens[v] = max(gr * red + gg * green + gb * blue, zero)
-        blues[v] = max(br * red + bg * green + bb * blue, zero)
+    zero = np.float32(0)
+    for view in range(len(out)):
+        for run in range(len(starts)):
+            first, pixels = run * length, out[view, 3 * starts[run] :]
+            values, reds, blues = block[first:], chroma[0, view, first:], chroma[1, view, first:]
+            for p in range(length):  # On its own, so that the next loop can be vectorised.
+                greens[p] = values[p, view]
+            for p in range(length):
+                green = greens[p]
+                red, blue = green + reds[p], green + blues[p]
+                pixels[3 * p] = max(rr * red + rg * green + rb * blue, zero)
+                pixels[3 * p + 1] = max(gr * red + gg * green + gb * blue, zero)
+                pixels[3 * p + 2] = max(br * red + bg * green + bb * blue, zero)

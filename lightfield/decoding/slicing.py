@@ -13,20 +13,12 @@ from typing import Any
 import numpy as np
 
 from ..compiled import aligned, in_bands, inner_kernel, one_blas_thread, thread_count
-from .demosaicing import (
-    Aperture,
-    LensMap,
-    Prior,
-    has_detail,
-    inner_neighbours,
-    lens_map,
-    lens_pixels,
-    useful_priors,
-)
+from .chroma import Packing, packing
+from .demosaicing import Aperture, Prior, has_detail, inner_neighbours, lens_pixels, useful_priors
 from .layout import ViewLayout
 from .resampling import Resampler
 
-_BAND_BYTES = 32 << 20  # Of the views of the lenses in one band.
+_BAND_LENSES = 18_000
 _EXTRA_ROWS = 2  # Of lenses behind a band of pixels: one above and one below.
 _SAMPLED_ROWS = 24  # Of lenses, from which the priors are chosen.
 
@@ -78,33 +70,32 @@ class Slicer:
         """Return upright ``(view, row, col, channel)``, each pixel multiplied by `color`."""
         shape = self.layout.upright_shape
         out = np.empty((len(self.aperture.offsets), math.prod(shape), len(color)), np.float32)
-        color, bands = color.astype(np.float32, order="C"), self._bands()
-        most_rows = max(bottom - top for top, bottom in bands) + _EXTRA_ROWS
-        most_lenses = most_rows * self.phases.shape[1]
-        waiting = iter(bands)
+        with one_blas_thread():
+            packed = packing(self.aperture, self._priors(light))
+            _threaded_map(packed.maps, np.flatnonzero(self.counts).tolist())
+            self._fill(light, packed, color.astype(np.float32, order="C"), out)
+        return out.reshape(len(out), *shape, len(color))
+
+    def _fill(self, light: Light, packed: Packing, color: np.ndarray, out: np.ndarray) -> None:
+        """Divide the rows into bands, which the threads take in turn."""
+        rows, lenses_in_row = self.layout.shape[0], self.phases.shape[1]
+        count = 2 * math.ceil(rows * lenses_in_row / _BAND_LENSES / 2)
+        edges = np.unique(np.linspace(0, rows, count + 1).astype(int))
+        most_lenses = (np.diff(edges).max() + _EXTRA_ROWS) * lenses_in_row
+        waiting = iter(list(pairwise(edges.tolist())))
 
         def work(_start: int, _stop: int) -> None:
             # Fresh memory is slow, so each thread keeps its own for all the bands that it takes.
             samples = aligned((most_lenses, self.pixels.shape[2]))
-            vectors = aligned((most_lenses, self.aperture.vector_size))
+            vectors = aligned((most_lenses, packed.size))
             for top, bottom in waiting:
-                rows = slice(top, bottom + _EXTRA_ROWS)
-                slots = self._lens_views(light, maps, rows, samples, vectors)
-                self.resampler.fill(slice(top, bottom), vectors, slots, color, out)
+                lens_rows = slice(top, bottom + _EXTRA_ROWS)
+                slots = self._lens_views(light, packed, lens_rows, samples, vectors)
+                self.resampler.fill(slice(top, bottom), vectors, slots, packed.basis, color, out)
 
-        with one_blas_thread():
-            maps = self._lens_maps(self._priors(light))
-            in_bands(work, min(thread_count(), len(bands)))
-        return out.reshape(len(out), *shape, len(color))
+        in_bands(work, min(thread_count(), len(edges) - 1))
 
-    def _bands(self) -> list[tuple[int, int]]:
-        """Divide the rows of pixels evenly, into an even number of bands."""
-        rows = self.layout.shape[0]
-        size = 4 * self.aperture.vector_size * self.phases.shape[1] * rows
-        count = 2 * math.ceil(size / _BAND_BYTES / 2)
-        return list(pairwise(np.unique(np.linspace(0, rows, count + 1).astype(int)).tolist()))
-
-    def _priors(self, light: Light) -> list[Prior]:
+    def _priors(self, light: Light) -> tuple[Prior, ...]:
         """Choose the priors on lenses of the commonest phase, in rows all over the picture."""
         phase = int(np.bincount(self.phases.ravel()).argmax())
         rows = np.flatnonzero((self.phases == phase).any(axis=1))
@@ -118,15 +109,6 @@ class Slicer:
 
         samples = _threaded_map(sample, rows[:: math.ceil(len(rows) / _SAMPLED_ROWS)].tolist())
         return useful_priors(self.aperture, phase, np.concatenate(samples))
-
-    def _lens_maps(self, priors: list[Prior]) -> dict[int, list[LensMap]]:
-        """Return for each phase in use its map under each prior."""
-
-        def maps_of(phase: int) -> list[LensMap]:
-            return [lens_map(self.aperture, prior, phase) for prior in priors]
-
-        used = np.flatnonzero(self.counts).tolist()
-        return dict(zip(used, _threaded_map(maps_of, used), strict=True))
 
     def _gather(
         self,
@@ -147,7 +129,7 @@ class Slicer:
     def _lens_views(
         self,
         light: Light,
-        maps: dict[int, list[LensMap]],
+        packed: Packing,
         rows: slice,
         samples: np.ndarray,
         vectors: np.ndarray,
@@ -162,7 +144,7 @@ class Slicer:
             if start == stop:
                 continue
             lenses = samples[start:stop, : self.counts[phase]]
-            smooth, *sharp = maps[phase]
+            smooth, *sharp = packed.maps(phase)
             if sharp:  # Lenses with detail move to the end, and get the sharp matrix.
                 detailed = has_detail(smooth, sharp[0], lenses)
                 order[start:stop] = order[start:stop][np.argsort(detailed, kind="stable")]
