@@ -8,7 +8,7 @@ from numba import float32, uintp
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
-from .projection import Projection, displacement, first_surface, hides, real_camera
+from .projection import Projection, displacement, first_surface, is_hidden, real_camera
 
 _STRIP = 16  # Rows whose sums stay in the cache while every view is added.
 _UNSEEN = np.float32(1e-5)  # Trust in a view that cannot see a point; it counts if none can.
@@ -87,9 +87,7 @@ def _follow_rays(
             d = first_surface(table, camera, x, y, ux, uy)
             dx, dy = displacement(camera, d, ux, uy)
             x, y = x - dx - d * ux, y - dy - d * uy
-            hidden = hides(table[top + row, col, 2], d, ux, uy) and hides(
-                first_surface(table, real_camera(), x, y, ux, uy), d, ux, uy
-            )
+            hidden = is_hidden(table, real_camera(), x, y, d, ux, uy)
             rays[0, row, col], rays[1, row, col] = x, y
             rays[2, row, col] = _UNSEEN if hidden else 1
 

@@ -116,6 +116,13 @@ def first_surface(
 
 
 @inner_kernel
-def hides(front: float, back: float, ux: float, uy: float) -> bool:
-    """Tell whether two disparities are over a pixel of parallax apart, in the view at ``u``."""
-    return (front - back) * max(abs(ux), abs(uy)) > 1
+def is_hidden(
+    table: np.ndarray, camera: Projection, x: float, y: float, d: float, ux: float, uy: float
+) -> bool:
+    """Tell whether `camera` sees something at ``(x, y)`` that is clearly in front of `d`.
+
+    Clearly means by a pixel of parallax, so that a sloping surface does not hide itself.
+    """
+    limit = d + float32(1) / max(abs(ux), abs(uy), _LEAST_TRAVEL)
+    row, col = nearest_pixel(table, x, y)
+    return table[row, col, 2] > limit and first_surface(table, camera, x, y, ux, uy) > limit

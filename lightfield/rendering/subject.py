@@ -8,7 +8,7 @@ from .aperture import aperture_radius
 
 _CENTRE_WEIGHTING = 0.25  # Standard deviation of the attention, as a share of the picture's side.
 _LEAST_CONFIDENCE = 0.1
-_RIVAL_SHARE = 0.25  # A nearer surface wins with this share of the largest one's weight.
+_RIVAL_SHARE = 0.15  # A nearer surface wins with this share of the largest one's weight.
 # These three are in pixels of parallax between the middle of the aperture and its rim.
 _BIN = 0.1
 _SURFACE_DEPTH = 0.5

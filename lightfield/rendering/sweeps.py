@@ -6,6 +6,7 @@ from .. import depth
 from ..field import FocalStack, LightField
 from .aperture import ApertureLike, aperture_radius
 from .focus import Region, crop, focal_stack
+from .subject import find_subject
 from .viewpoint import render_view
 
 _ORBIT = 0.7  # Of the aperture's radius. The views farther out are the dimmest and least sharp.
@@ -33,11 +34,15 @@ def focus_sweep(
 
 
 def parallax_sweep(
-    field: LightField, *, frames: int = 24, disparity: float = 0.0, region: Region | None = None
+    field: LightField,
+    *,
+    frames: int = 24,
+    disparity: float | None = None,
+    region: Region | None = None,
 ) -> np.ndarray:
     """Return pictures (frame, row, col, channel) from a viewpoint that circles the aperture.
 
-    The plane at `disparity` stands still.
+    The plane at `disparity` stands still; by default that is the subject's.
 
     Examples
     --------
@@ -48,6 +53,8 @@ def parallax_sweep(
     (4, 24, 32, 1)
     """
     scene = depth.estimate_disparity(field)
+    if disparity is None:
+        _, disparity, _ = find_subject(field, scene)
     pictures = (
         render_view(field, viewpoint, focus=disparity, disparity=scene)
         for viewpoint in orbit(field, frames)

@@ -175,7 +175,7 @@ def _mend(wide: Gathered, narrow: np.ndarray) -> np.ndarray:
     """
     middle = narrow.shape[2] // 2
     light = np.abs(wide.mean[..., middle])
-    dark = _DARK * np.percentile(light[::4, ::4], 98) + 1e-12
+    dark = _DARK * float(np.percentile(light[::4, ::4], 98)) + 1e-12
     # Photon noise has a variance in proportion to the light.
     disagreement = cv2.blur(wide.variance / (light + dark), (3, 3))
     typical = np.median(disagreement[::2, ::2]) + 1e-3 * dark

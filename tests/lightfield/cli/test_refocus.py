@@ -21,6 +21,8 @@ def run(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "card", "wall"),
     [
+        ("field.h5", True, False),
+        ("stack.h5", True, True),
         ("field.h5 --disparity -1", False, True),
         ("field.h5 --disparity 0 --aperture 0", True, True),
         ("field.h5 --alpha 1", False, False),
@@ -52,8 +54,8 @@ def test_a_focus_sweep_can_be_kept_as_a_stack(run):
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [
-        ("field.h5 -o out.png", 2, "exactly one"),
-        ("field.h5 -o out.png --disparity 0 --sweep", 2, "exactly one"),
+        ("field.h5 -o out.png --frames 3", 2, "does not apply"),
+        ("field.h5 -o out.png --disparity 0 --sweep", 2, "only one"),
         ("field.h5 -o out.png --disparity nan", 2, "nan"),
         ("field.h5 -o out.png --alpha 0", 2, "--alpha"),
         ("field.h5 -o out.png --all-in-focus --aperture 0", 2, "does not apply"),
