@@ -1,8 +1,11 @@
 """The data that everything else passes around: light fields and focal stacks."""
 
 import io
+import math
+import operator
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +15,23 @@ from numpy.typing import ArrayLike, DTypeLike
 from .color import to_float, to_grey, to_srgb8
 from .errors import InputError
 
+Window = tuple[slice, ...]
+"""A part of a light field or a stack: one slice for each axis before the channels."""
+
 
 @dataclass(frozen=True)
 class Optics:
     """What links disparity to the world. Stored as a dict in ``metadata["optics"]``.
 
     A point with disparity ``d`` is ``focal_length / pixel_size * baseline /
-    (d - infinity_disparity)`` metres away.
+    (d - infinity_disparity)`` metres away: the formula of stereo vision, for a pair of
+    neighbouring views.
+
+    Examples
+    --------
+    >>> optics = Optics.focused_at(2.0, focal_length=0.05, pixel_size=1e-5, baseline=0.0004)
+    >>> optics.distance([0.0, 1.0]).round(2).tolist()
+    [2.0, 1.0]
     """
 
     focal_length: float
@@ -31,6 +44,42 @@ class Optics:
     """Disparity of infinitely distant points."""
     uncertainty: float = 0.0
     """Relative error to expect in distances."""
+
+    @classmethod
+    def focused_at(
+        cls, distance: float, *, focal_length: float, pixel_size: float, baseline: float
+    ) -> "Optics":
+        """Return the optics of views that coincide at `distance`. All lengths are in metres.
+
+        For parallel cameras, whose views have not been shifted, `distance` is infinite.
+        """
+        lengths = focal_length, pixel_size, baseline
+        if not (distance > 0 and all(0 < length < math.inf for length in lengths)):
+            raise InputError("a camera's lengths and its distance of focus must be above zero.")
+        return cls(*lengths, infinity_disparity=-focal_length / pixel_size * baseline / distance)
+
+    @classmethod
+    def parse(cls, text: str) -> "Optics":
+        """Return the optics for ``"FOCAL_MM,PIXEL_UM,BASELINE_MM,FOCUS_M"``; see `focused_at`.
+
+        Examples
+        --------
+        >>> Optics.parse("50,10,0.4,2").distance(0).round(2).item()
+        2.0
+        """
+        try:
+            focal_mm, pixel_um, baseline_mm, focus_m = map(float, text.split(","))
+        except ValueError:
+            raise InputError(
+                f"the optics are {text!r}; expected four numbers: the focal length in mm, a view's "
+                "pixel in micrometres, the baseline in mm, and the distance of zero disparity in m."
+            ) from None
+        return cls.focused_at(
+            focus_m,
+            focal_length=focal_mm / 1e3,
+            pixel_size=pixel_um / 1e6,
+            baseline=baseline_mm / 1e3,
+        )
 
     def distance(self, disparity: ArrayLike) -> np.ndarray:
         """Return metres for disparities; infinite at that of infinity and beyond."""
@@ -76,6 +125,12 @@ class LightField(Pictured):
     views : float32 ndarray of shape (view_rows, view_cols, rows, cols, channels)
     weights : read-only float32 ndarray of shape (view_rows, view_cols, rows, cols)
     metadata : dict
+
+    Examples
+    --------
+    >>> field = LightField(np.zeros((5, 5, 40, 60, 3), np.uint8))
+    >>> field.center_view.shape
+    (40, 60, 3)
     """
 
     def __init__(
@@ -124,8 +179,48 @@ class LightField(Pictured):
 
     @property
     def optics(self) -> Optics | None:
-        """The camera's geometry, where the file gave it."""
-        return Optics(**self.metadata["optics"]) if "optics" in self.metadata else None
+        """The camera's geometry; None unless ``metadata["optics"]`` has the numbers for it."""
+        try:
+            return Optics(**{key: float(value) for key, value in self.metadata["optics"].items()})
+        except (KeyError, AttributeError, TypeError, ValueError):
+            return None  # The entry is absent, or is a user's own, such as "50 mm lens".
+
+    def with_optics(self, optics: Optics | str) -> "LightField":
+        """Return the same views with this geometry, so that disparities can become metres.
+
+        Examples
+        --------
+        >>> field = LightField(np.zeros((3, 3, 4, 4))).with_optics("50,10,0.4,2")
+        >>> field.optics.focal_length
+        0.05
+        """
+        optics = Optics.parse(optics) if isinstance(optics, str) else optics
+        metadata = self.metadata | {"optics": asdict(optics)}
+        return LightField(self.views, self.weights, metadata, check_finite=False)
+
+    def crop(
+        self, *, views: int | None = None, region: Sequence[int] | None = None
+    ) -> "LightField":
+        """Return a copy of a part of the field. Disparities keep their values.
+
+        Parameters
+        ----------
+        views : int, optional
+            Keep only this many views a side, from the middle.
+        region : (x, y, width, height), optional
+            Keep only this box of every view. ``metadata["crop"]`` then has the box's ``x`` and
+            ``y`` in the original picture, and that picture's ``width`` and ``height``.
+
+        Examples
+        --------
+        >>> LightField(np.zeros((9, 9, 40, 60))).crop(views=5, region=(10, 0, 32, 16))
+        <LightField: 5 x 5 views of 16 x 32 x 1>
+        """
+        window = crop_window(self.shape, views, region)
+        metadata = crop_metadata(self.metadata, self.shape[2:4], window[2:])
+        weights = self.weights[window]
+        weights = np.broadcast_to(_distinct(weights).copy(), weights.shape)
+        return LightField(self.views[window].copy(), weights, metadata)
 
     def to_grey(self) -> "LightField":
         """Return the same field with one channel of luminance."""
@@ -153,6 +248,11 @@ class FocalStack(Pictured):
         The plane of each slice, larger when nearer; None when unknown.
     metadata : dict, optional
         Anything that JSON can hold.
+
+    Examples
+    --------
+    >>> FocalStack(np.zeros((3, 40, 60)), disparities=[-0.5, 0, 0.5])
+    <FocalStack: 3 slices of 40 x 60 x 1>
     """
 
     def __init__(
@@ -172,6 +272,13 @@ class FocalStack(Pictured):
     def __len__(self) -> int:
         return len(self.images)
 
+    def crop(self, *, region: Sequence[int] | None = None) -> "FocalStack":
+        """Return a copy of the box ``(x, y, width, height)`` of every slice."""
+        size = self.images.shape[1:3]
+        box = crop_window((1, 1, *size), None, region)[2:]
+        metadata = crop_metadata(self.metadata, size, box)
+        return FocalStack(self.images[:, *box].copy(), self.disparities, metadata)
+
     def picture(self) -> np.ndarray:
         """Return the first, middle and last slices side by side, as 8-bit sRGB."""
         shown = sorted({0, len(self) // 2, len(self) - 1})
@@ -182,6 +289,39 @@ class FocalStack(Pictured):
 
     def __repr__(self) -> str:
         return "<FocalStack: {} slices of {} x {} x {}>".format(*self.images.shape)
+
+
+def crop_window(shape: Sequence[int], views: int | None, region: Sequence[int] | None) -> Window:
+    """Return the slices that keep the central `views` and the `region` of a field of `shape`."""
+    if views is not None and views < 1:
+        raise InputError(f"views is {views}; at least 1 is needed.")
+    grid = []
+    for count in shape[:2]:
+        kept = min(count, views or count)
+        grid.append(slice((count - kept) // 2, (count + kept) // 2))
+    rows, cols = shape[2:4]
+    try:
+        x, y, width, height = (0, 0, cols, rows) if region is None else map(operator.index, region)
+    except (TypeError, ValueError):
+        cause = f"the region is {region!r}; expected four whole numbers: x, y, width and height."
+        raise InputError(cause) from None
+    if not (0 <= x < x + width <= cols and 0 <= y < y + height <= rows):
+        raise InputError(
+            f"the region {x, y, width, height} is not a box (x, y, width, height) inside the "
+            f"picture of {cols} x {rows} pixels."
+        )
+    return (*grid, slice(y, y + height), slice(x, x + width))
+
+
+def crop_metadata(metadata: dict[str, Any], size: Sequence[int], box: Window) -> dict[str, Any]:
+    """Return a copy of `metadata` that says where `box` lies in the original picture."""
+    rows, cols = box
+    if (rows.stop - rows.start, cols.stop - cols.start) == tuple(size):
+        return dict(metadata)
+    whole = {"x": 0, "y": 0, "width": size[1], "height": size[0]}
+    earlier = metadata.get("crop")
+    crop = earlier if isinstance(earlier, dict) and earlier.keys() == whole.keys() else whole
+    return metadata | {"crop": crop | {"x": crop["x"] + cols.start, "y": crop["y"] + rows.start}}
 
 
 def _samples(values: ArrayLike, axes: str) -> np.ndarray:

@@ -150,6 +150,13 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Comman
     return decorate
 
 
+def _grid(text: str) -> tuple[int, int]:
+    rows, _, cols = text.lower().replace(",", "x").partition("x")
+    if not (rows.strip().isdecimal() and cols.strip().isdecimal()):
+        raise ValueError(f"expected rows and columns, as in 4x9, not {text!r}.")
+    return int(rows), int(cols)
+
+
 _calibration = click.option(
     "--calibration",
     type=click.Path(exists=True, path_type=Path),
@@ -177,11 +184,32 @@ reading_options = _together(
         metavar="STEPS",
         help="auto (default), stored, or any of transpose,flip-rows,flip-columns.",
     ),
+    click.option(
+        "--grid",
+        type=_grid,
+        metavar="RxC",
+        help="Rows and columns of views in a mosaic, or in a folder numbered by one index.",
+    ),
+    click.option("--array", metavar="NAME", help="The light field, in a file of several arrays."),
+    click.option(
+        "--axes",
+        metavar="ORDER",
+        help="Axes of an array, such as yxuvc. u, v: view row and column; y, x: pixel; c: colour.",
+    ),
+    click.option(
+        "--tone", metavar="CURVE", help="How a file codes light: srgb, linear or a gamma (2.2)."
+    ),
+    click.option(
+        "--optics",
+        metavar="F,P,B,D",
+        help="Geometry, for distances: focal length (mm), a view's pixel (micrometres), baseline "
+        "(mm), distance of zero disparity (m).",
+    ),
 )
 input_options = _together(
     click.argument("source", metavar="SRC", type=PATH), _calibration, reading_options
 )
-"""Adds ``source`` and the keywords of `load`: calibration, views, tile, bayer, view_order."""
+"""Adds ``source`` and every keyword of `load` except ``region``."""
 batch_options = _together(
     sources_argument,
     _calibration,

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from .. import formats, terminal
-from ..formats.naming import SUFFIXES
+from ..formats import SUFFIXES
+from .options import Numbers
 
 
 @click.command()
@@ -14,6 +15,7 @@ from ..formats.naming import SUFFIXES
 @click.argument("target", metavar="DST", type=terminal.PATH)
 @click.option("--format", type=click.Choice(list(SUFFIXES)), help="Overrides the suffix of DST.")
 @click.option("--stack", is_flag=True, help="SRC is a folder of focal slices, not of views.")
+@click.option("--region", type=Numbers("X,Y,W,H", int), help="Keep only this box of each view.")
 @click.option("--thumbnail", is_flag=True, help="Write the camera's preview, or the centre view.")
 @click.option("--lenslet", is_flag=True, help="Write the colour-corrected lenslet image.")
 @terminal.overwrite_option

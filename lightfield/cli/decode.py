@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from .. import batch, formats, terminal
-from ..formats.naming import SUFFIXES
+from ..formats import SUFFIXES
 
 _METHODS = {
     "picture": "without a white image, from the picture's own lens pattern",
@@ -25,7 +25,8 @@ _METHODS = {
     "--format",
     type=click.Choice(list(SUFFIXES)),
     default="h5",
-    help="h5 (default) is lossless; views, hci, stanford and pleno are folders of pictures.",
+    help="h5 (default) is lossless, and compact a third of its size; "
+    "views, hci, stanford and pleno are folders of pictures.",
 )
 @terminal.reading_options
 @terminal.overwrite_option

@@ -1,81 +1,147 @@
-"""MATLAB files as LFToolbox writes them, and NumPy arrays."""
+"""Arrays in HDF5, MATLAB and NumPy files: which one is the scene, and what its axes mean.
 
-from pathlib import Path
+An order of axes is spelt with one letter for each: ``u`` view row, ``v`` view column, ``s`` slice,
+``y`` row, ``x`` column and ``c`` channel.
+"""
 
-import h5py
+import functools
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
-from ..field import FocalStack, LightField
-from ..files import atomic
-from .guards import central, reading
-from .hdf5 import created, read_dataset
-from .headers import holds_slices, peek_mat, peek_npy
-from .notes import parse_notes, picture_notes
-from .packing import pack, unpack
+from .. import media
+from ..errors import InputError
+from ..field import Window
+from .packing import unpack
+from .stored import NoScene, Options, OrderHints, Samples, Stored
 
-_NOTES = "LightfieldNotes"
-_LARGEST_V5 = 2**31 - 2**20
-_V73_HEADER = b"MATLAB 7.3 MAT-file, HDF5 schema 1.00 .".ljust(116) + bytes(8) + b"\0\2IM"
+FIELD_AXES, STACK_AXES = "uvyxc", "syxc"
 
-
-def read_mat(path: Path, *, views: int | None = None) -> LightField:
-    """Read the array ``LF`` of a version 5 or 7.3 file; a fourth channel is the weight."""
-    with reading(path, "a MATLAB file"):
-        name, _ = peek_mat(path)
-        wanted = [name, "maxLum", _NOTES]
-        if h5py.is_hdf5(path):
-            with h5py.File(path, "r") as file:  # HDF5 shows MATLAB's axes in reverse.
-                found = {key: read_dataset(file[key]).T for key in wanted if key in file}
-        else:
-            from scipy.io import loadmat
-
-            found = loadmat(path, variable_names=wanted)
-        samples, weights = unpack(found[name][central(found[name].shape, views)])
-        if "maxLum" in found:
-            samples *= found["maxLum"].item()
-        metadata = parse_notes(found[_NOTES].tobytes())["metadata"] if _NOTES in found else {}
-        return LightField(samples, weights, metadata)
+_USUAL_NAMES = ("lf", "views", "lightfield")
+_SMALLEST_PICTURE = 16  # Pixels a side. Fewer along an axis suggest that it counts views.
+_TONE_SAMPLE_ROWS = 32
+_ROW_MAJOR_ORDERS = ("uvyxc", "yxuvc", "yxcuv", "uvcyx", "cuvyx", "cxyvu", "uvyx", "yxuv")
+# MATLAB stores columns first, so its arrays show their axes in reverse in an HDF5 file.
+_HDF5_ORDERS = ("uvyxc", "cxyvu", "cvuxy", "yxuvc", "yxcuv", "uvcyx", "uvyx", "xyvu")
+_STACK_ORDERS = ("syxc", "syx")
 
 
-def write_mat(field: LightField, path: Path, *, v73: bool = False) -> None:
-    """Write ``LF`` as 16-bit samples and a weight, in version 7.3 if version 5 cannot hold it."""
-    samples = np.empty((*field.shape[:4], field.shape[4] + 1), np.uint16, order="F")
-    pack(field, samples)
-    notes = np.frombuffer(picture_notes(field.metadata).encode(), np.uint8)[np.newaxis]
-    arrays: dict[str, np.ndarray] = {"LF": samples, _NOTES: notes}
-    with atomic(path, named=False) as draft:
-        if v73 or samples.nbytes > _LARGEST_V5:
-            with created(draft, userblock_size=512) as file:
-                for name, array in arrays.items():
-                    file[name] = array.T
-                    file[name].attrs["MATLAB_class"] = np.bytes_(array.dtype.name)
-            with draft.open("r+b") as stream:
-                stream.write(_V73_HEADER)
-        else:
-            from scipy.io import savemat
-
-            with draft.open("wb") as stream:
-                savemat(stream, arrays)
-
-
-def read_npy(path: Path, *, views: int | None = None) -> LightField | FocalStack:
-    """Read the views of a light field, or the slices of a stack."""
-    with reading(path, "a NumPy array of numbers"):
-        array = peek_npy(path)
-        if holds_slices(array.shape):
-            return FocalStack(np.array(array))
-        window = array[central(array.shape, views)]
-        if window.dtype == np.float32 and window.shape[4:] in ((), (1,), (3,)):
-            return LightField(np.array(window, order="C"))
-        return LightField(*unpack(window))
-
-
-def write_npy(scene: LightField | FocalStack, path: Path) -> None:
-    """Write the float32 samples alone."""
-    array = np.ascontiguousarray(scene)
-    with atomic(path, named=False) as draft, draft.open("wb") as stream:
-        # Unlike np.save, this reports a full disk as such.
-        np.lib.format.write_array_header_1_0(
-            stream, np.lib.format.header_data_from_array_1_0(array)
+def pick_array(shapes: Mapping[str, tuple[int, ...]], wanted: str | None) -> str:
+    """Return the name of the array that holds the light field. Nested names have slashes."""
+    listing = ", ".join(list(shapes)[:8]) or "nothing"
+    if wanted is not None:
+        if wanted not in shapes:
+            raise InputError(f"it has no array {wanted}, only {listing}.")
+        return wanted
+    possible = [name for name, shape in shapes.items() if len(shape) in (4, 5)]
+    preferences = (
+        [name for name in possible if name.split("/")[-1].lower() in _USUAL_NAMES],
+        [name for name in possible if len(shapes[name]) == 5],
+        [name for name in possible if _evident_axes(shapes[name], _ROW_MAJOR_ORDERS)],
+        possible if len(shapes) == 1 else [],
+    )
+    names = next(filter(None, preferences), [])
+    if not names:
+        raise NoScene(f"it has no array LF with 4 or 5 axes, only {listing}.")
+    if len(names) > 1:
+        raise InputError(
+            f"it has {len(names)} arrays that could be the light field ({', '.join(names[:8])}); "
+            "choose one with --array, or array= in Python."
         )
-        stream.write(array.data)
+    return names[0]
+
+
+def open_array(
+    array: Any,
+    options: Options,
+    *,
+    axes: str | None = None,
+    declared: media.Tone | None = None,
+    usual: media.Tone | None = None,
+    is_hdf5: bool = False,
+) -> Stored:
+    """Return an array as a scene.
+
+    Parameters
+    ----------
+    array : array_like
+        Anything with a ``shape`` that gives an ndarray for a tuple of slices.
+    options : Options
+    axes : str, optional
+        The order of the axes, if the file states it.
+    declared, usual : Tone, optional
+        As `media.choose_tone` takes them.
+    is_hdf5 : bool
+        Whether MATLAB's axes would show in reverse.
+    """
+    shape, assumption = tuple(array.shape), ""
+    if not (axes := options.axes or axes):
+        axes = _likely_axes(shape, _HDF5_ORDERS if is_hdf5 else _ROW_MAJOR_ORDERS)
+        if not FIELD_AXES.startswith(axes) and axes not in _STACK_ORDERS:
+            assumption = (
+                f"its array has shape {shape}, so its axes are taken as {axes} (u, v: view row "
+                "and column; y, x: pixels; c: colour); give --axes, or axes= in Python, if not."
+            )
+    if not _fits(shape, axes):
+        raise InputError(
+            f"its array has shape {shape}, which {axes!r} does not describe. Give one letter for "
+            "each axis: u, v (view row and column) or s (slice); y, x; and c (up to 4 channels)."
+        )
+    ours = (STACK_AXES if "s" in axes else FIELD_AXES)[:-1]
+    scene_shape = tuple(shape[axes.index(axis)] for axis in ours)
+
+    def numbers(window: Window) -> np.ndarray:
+        """Return stored numbers, with their axes in this package's order."""
+        parts = dict(zip(ours, window, strict=True))
+        part = np.asarray(array[tuple(parts.get(axis, slice(None)) for axis in axes)])
+        if part.dtype.kind not in "buif":
+            raise InputError(f"its array holds {part.dtype} values; expected real numbers.")
+        if "c" not in axes:
+            part = part[..., np.newaxis]
+        return part.transpose([(axes + "c").index(axis) for axis in ours + "c"])
+
+    @functools.cache
+    def tone() -> media.Tone:
+        """Decide on the middle view, so that every part of the scene gets the same tone."""
+        *counts, rows, _ = scene_shape
+        middle = [slice(count // 2, count // 2 + 1) for count in counts]
+        lines = slice(0, rows, max(1, rows // _TONE_SAMPLE_ROWS))
+        sample = np.zeros(1) if declared else numbers((*middle, lines, slice(None)))
+        return media.choose_tone(sample, given=options.tone, declared=declared, usual=usual)
+
+    def read(window: Window) -> Samples:
+        return unpack(numbers(window), tone())
+
+    return Stored(scene_shape, read, order=OrderHints(), assumption=assumption)
+
+
+def _likely_axes(shape: tuple[int, ...], orders: tuple[str, ...]) -> str:
+    """Return the first order in which the pixels outnumber the views, or else our own."""
+    if axes := _evident_axes(shape, (*_STACK_ORDERS, *orders)):
+        return axes
+    # No picture is as narrow as a pixel has channels.
+    if len(shape) == 3 and shape[2] > 4:
+        return "syx"
+    if len(shape) == 4:
+        return "syxc" if shape[3] in (1, 3) else "uvyx"
+    if len(shape) != 5:
+        raise NoScene(f"its array has shape {shape}: neither views nor slices.")
+    return FIELD_AXES
+
+
+def _evident_axes(shape: tuple[int, ...], orders: tuple[str, ...]) -> str | None:
+    for axes in orders:
+        if _fits(shape, axes):
+            size = dict(zip(axes, shape, strict=True))
+            views = size.get("u", 1) * size.get("v", 1)
+            if min(size["y"], size["x"]) >= _SMALLEST_PICTURE and size["y"] * size["x"] > views:
+                return axes
+    return None
+
+
+def _fits(shape: tuple[int, ...], axes: str) -> bool:
+    letters = sorted(axes.replace("c", "", 1))
+    if len(axes) != len(shape) or letters not in (sorted("uvyx"), sorted("syx")) or 0 in shape:
+        return False
+    return "c" not in axes or shape[axes.index("c")] <= 4

@@ -1,45 +1,67 @@
 """ESLF: one picture of tiles, in which pixel (r, c) of each tile belongs to view (r, c)."""
 
+import json
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from .. import media
 from ..errors import InputError
-from ..field import LightField
+from ..field import LightField, Window
 from ..files import atomic
-from .guards import central, reading
-from .images import StoredImage, deep_png
+from . import toolbox
 from .notes import parse_notes, picture_notes
 from .packing import pack, unpack
+from .stored import Options, OrderHints, Samples, Stored
 
 _KEY = "lightfield"
 _LINEAR_CHUNK = (b"gAMA", (100_000).to_bytes(4, "big"))
 _USUAL_TILES = (14, 15)
 _LARGEST_TILE = 32
+_BAYER_PERIOD, _JPEG_PERIODS = 2, (4, 8, 16)
 _LEAST_PERIODICITY = 0.5
+_LINE_STEP = 37  # Between the lines that are examined in a large picture. No tile has this size.
 
 
-def shows_tiles(image: StoredImage, path: Path) -> bool:
+def is_marked(path: Path, header: media.Header) -> bool:
+    """Say whether a picture is an ESLF file by its name, or by the notes that `save` put in it."""
+    return "eslf" in path.name.lower() or _KEY in header.text
+
+
+def shows_tiles(picture: media.Picture) -> bool:
     """Say whether a picture has the pattern of an ESLF file."""
-    tile = _period(image.samples)
-    is_jpeg_block = path.suffix.lower() in (".jpg", ".jpeg") and tile in (4, 8, 16)
+    tile = _period(picture.samples)
+    is_jpeg_block = picture.header.format == "JPEG" and tile in _JPEG_PERIODS
     return tile is not None and not is_jpeg_block
 
 
-def read_eslf(
-    image: StoredImage, path: Path, *, tile: int | None = None, views: int | None = None
-) -> LightField:
+def open_eslf(picture: media.Picture, path: Path, options: Options) -> Stored:
     """Split an ESLF picture into views; its alpha channel is the weight."""
-    with reading(path, "an ESLF picture"):
-        notes = parse_notes(image.text[_KEY]) if _KEY in image.text else {}
-        rows, cols = notes.get("views") or (tile or _tile(image.samples),) * 2
-        height, width = image.samples.shape[:2]
-        if min(rows, cols) < 1 or height % rows or width % cols:
-            raise InputError(f"{width} x {height} pixels make no whole tiles of {cols} x {rows}.")
-        samples = _as_views(image.samples, rows, cols)[central((rows, cols), views)]
-        colour, weights = unpack(samples, image.light)
-        return LightField(colour[..., : notes.get("channels", 3)], weights, notes.get("metadata"))
+    text = picture.header.text
+    notes = parse_notes(text[_KEY]) if _KEY in text else {}
+    sidecar = _toolbox_sidecar(path)
+    stated = notes.get("views") or sidecar.get("DecodeOptions", {}).get("LFSize")
+    if options.tile and not notes:
+        stated = [options.tile] * 2
+    rows, cols = map(int, stated[:2] if stated else [_tile(picture.samples)] * 2)
+    height, width = picture.samples.shape[:2]
+    if min(rows, cols) < 1 or height % rows or width % cols:
+        raise InputError(f"{width} x {height} pixels make no whole tiles of {cols} x {rows}.")
+    views = _as_views(picture.samples, rows, cols)
+    tone = media.choose_tone(
+        picture.samples,
+        given=options.tone,
+        declared=toolbox.declared_tone(sidecar) or picture.tone(usual=_usual_tone(picture, path)),
+    )
+
+    def read(window: Window) -> Samples:
+        samples = unpack(views[window], tone)
+        return samples._replace(light=samples.light[..., : notes.get("channels", 3)])
+
+    order = None if notes else OrderHints()
+    return Stored(views.shape[:4], read, notes.get("metadata", {}), order=order)
 
 
 def write_eslf(field: LightField, path: Path) -> None:
@@ -51,7 +73,21 @@ def write_eslf(field: LightField, path: Path) -> None:
     notes = picture_notes(field.metadata, views=[rows, cols], channels=channels)
     with atomic(path, named=False) as draft, draft.open("wb") as stream:
         text = (b"tEXt", f"{_KEY}\0{notes}".encode())
-        stream.writelines(deep_png(picture, [_LINEAR_CHUNK, text]))
+        stream.writelines(media.deep_png(picture, [_LINEAR_CHUNK, text]))
+
+
+def _toolbox_sidecar(path: Path) -> dict[str, Any]:
+    sidecar = toolbox.sidecar_of(path)
+    with media.reading(sidecar, "JSON"):
+        return dict(json.loads(sidecar.read_bytes())) if sidecar.is_file() else {}
+
+
+def _usual_tone(picture: media.Picture, path: Path) -> media.Tone | None:
+    """``LFWriteESLF`` applies no curve, even to 8 bits. It names its files ``*.eslf.*``."""
+    is_jpeg = picture.header.format == "JPEG"
+    if ".eslf." in path.name.lower() or (is_jpeg and "eslf" in path.name.lower()):
+        return media.LINEAR.assumed("it is named like a file of LFToolbox")
+    return None
 
 
 def _as_views(picture: np.ndarray, rows: int, cols: int) -> np.ndarray:
@@ -86,24 +122,26 @@ def _period(picture: np.ndarray) -> int | None:
         return None
     green = picture[..., min(1, picture.shape[2] - 1)]
     scores = np.minimum(_periodicity(green, sizes), _periodicity(green.T, sizes))
-    # Multiples of the period explain as much as it does. A period of 2 is a Bayer pattern.
+    # Multiples of the period explain as much as it does, so the first good one is taken.
     periods = [
         sizes[np.argmax(shares >= 0.9 * shares.max())]
         for shares in scores
         if shares.max() > _LEAST_PERIODICITY
     ]
-    return max(periods) if max(periods, default=0) > 2 else None
+    return max(periods) if max(periods, default=0) > _BAYER_PERIOD else None
 
 
 def _periodicity(picture: np.ndarray, sizes: list[int]) -> np.ndarray:
     """Return how much of the steps along the rows each period explains: unsigned, then signed."""
-    lines = picture[:: 37 if len(picture) > 2048 else 1].astype(np.float32)  # No tile has 37.
+    lines = picture[:: _LINE_STEP if len(picture) > 2048 else 1].astype(np.float32)
     steps = np.diff(lines, axis=1)
     profiles = np.array([np.abs(steps).mean(axis=0), steps.mean(axis=0)])
     shares = []
     for size in sizes:
-        folded = profiles[:, : 1 - size].reshape(2, -1, size)
-        folded = folded / (folded[0].mean(axis=1, keepdims=True) + 1e-9)
-        unexplained = folded.var(axis=1, ddof=1).mean(axis=1)
-        shares.append(1 - (unexplained + 1e-9) / (folded.var(axis=(1, 2)) + 1e-9))
+        whole_tiles = profiles.shape[1] // size
+        tiles = profiles[:, : whole_tiles * size].reshape(2, whole_tiles, size)
+        contrast = tiles[0].mean(axis=1, keepdims=True)
+        tiles = tiles / (contrast + 1e-9)
+        unexplained = tiles.var(axis=1, ddof=1).mean(axis=1)
+        shares.append(1 - (unexplained + 1e-9) / (tiles.var(axis=(1, 2)) + 1e-9))
     return np.transpose(shares)

@@ -1,14 +1,24 @@
-"""Ordinary pictures from camera files."""
+"""Ordinary pictures: from camera files, and through `lightfield.media` from arrays."""
 
 from pathlib import Path
 from typing import Any
 
-from .. import decoding, lytro
+from .. import decoding, lytro, media
 from ..field import FocalStack
 from ..files import PathLike
-from .images import DEEP_SUFFIXES, decode_image, write_image
+from ..media import data_uri, encode_image, image_uri, read_image, write_image
 from .kinds import is_lytro
 from .loading import load_any
+
+__all__ = [
+    "data_uri",
+    "encode_image",
+    "export_lenslet",
+    "export_thumbnail",
+    "image_uri",
+    "read_image",
+    "write_image",
+]
 
 
 def export_thumbnail(source: PathLike, target: PathLike, **reading: Any) -> None:
@@ -18,7 +28,7 @@ def export_thumbnail(source: PathLike, target: PathLike, **reading: Any) -> None
     are those of `load_any`.
     """
     if is_lytro(Path(source)) and (preview := lytro.thumbnail(source)):
-        image = decode_image(preview).samples
+        image = media.read_picture(preview).samples
     elif isinstance(scene := load_any(source, **reading), FocalStack):
         image = scene.images[len(scene) // 2]
     else:
@@ -29,4 +39,5 @@ def export_thumbnail(source: PathLike, target: PathLike, **reading: Any) -> None
 def export_lenslet(source: PathLike, target: PathLike, *, calibration: Any = None) -> None:
     """Write the sensor's picture, devignetted and colour-corrected; in 16 bits where they fit."""
     image = decoding.lenslet_image(lytro.read_raw(source), calibration)
-    write_image(target, image, bits=16 if Path(target).suffix.lower() in DEEP_SUFFIXES else 8)
+    is_deep = Path(target).suffix.lower() in media.DEEP_SUFFIXES
+    write_image(target, image, bits=16 if is_deep else 8)

@@ -1,11 +1,17 @@
-"""The package's own lossless format.
+"""HDF5: this package's own format, and other programs' files with a light field in them.
 
-The root has the attributes ``format`` ("lightfield" or "focalstack") and ``version``, and a
-JSON string ``metadata``. A light field has the datasets ``views`` and ``weights`` (one for each
-view, or for each pixel); a stack has ``images`` and, if they are known, ``disparities``.
+In our files the root has the attributes ``format`` ("lightfield" or "focalstack") and ``version``,
+and a JSON string ``metadata``. A light field has the datasets ``views`` and ``weights`` (one for
+each view, or for each pixel); a stack has ``images`` and, if they are known, ``disparities``.
+
+In a compact file, a large dataset holds whole numbers and has the attributes ``offset`` and
+``gain``: ``value = offset + (gain * number) ** 2``. Photon noise grows with the square root of the
+light, so these levels are equally far apart in units of noise.
 """
 
+import dataclasses
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,67 +20,100 @@ from typing import Any
 import h5py
 import numpy as np
 
+from .. import media
 from ..errors import InputError
-from ..field import FocalStack, LightField
+from ..field import FocalStack, LightField, Window
 from ..files import atomic
-from .guards import NoScene, central, check_size, reading
-from .notes import VERSION, check_version, to_json
+from .arrays import open_array, pick_array
+from .notes import FIRST_VERSION, VERSION, check_version, to_json, without_folders
+from .stored import Options, OrderHints, Samples, Stored
+
+_TOP_LEVEL = 2**11 - 3  # Eleven bits, less the room that HDF5's filter keeps for itself.
+_CHUNK_SIDE = 64
+_DEEPEST_GROUP = 3
 
 
-def write_hdf5(scene: LightField | FocalStack, path: Path) -> None:
-    """Write a light field or a stack, uncompressed, so that it takes no longer than a copy."""
+@dataclasses.dataclass(frozen=True)
+class Dataset:
+    """A dataset whose file is open only while a part of it is being read."""
+
+    path: Path
+    name: str
+    shape: tuple[int, ...]
+
+    def __getitem__(self, window: Window) -> np.ndarray:
+        with h5py.File(self.path, "r") as file:
+            return read_dataset(file[self.name], window)
+
+
+def peek(path: Path, options: Options) -> dict[str, Any]:
+    """Return the shape of the scene, and what its metadata says of the camera."""
+    return read(path, options).facts()
+
+
+def read(path: Path, options: Options) -> Stored:
+    """Open a file of `write`, or another program's."""
+    with h5py.File(path, "r") as file:
+        found = datasets_in(file)
+        if str(file.attrs.get("format")) in ("lightfield", "focalstack"):
+            return _open_ours(path, file.attrs, found)
+        name = pick_array({key: item.shape for key, item in found.items()}, options.array)
+        check_dataset(found[name])
+        stored = open_array(Dataset(path, name, found[name].shape), options, is_hdf5=True)
+        # The 2013 HCI benchmark numbers its columns from the right.
+        is_old_hci = name == "LF" and ("GT_DEPTH" in found or "dH" in file.attrs)
+    return dataclasses.replace(stored, order=OrderHints(expected="flip-columns" * is_old_hci))
+
+
+def write(scene: LightField | FocalStack, path: Path, format: str) -> None:
+    """Write a light field or a stack: as it is in memory, or in the format "compact"."""
     if isinstance(scene, FocalStack):
         form, arrays = "focalstack", {"images": scene.images, "disparities": scene.disparities}
     else:
         per_pixel = any(scene.weights.strides[2:])
         weights = scene.weights if per_pixel else scene.weights[:, :, 0, 0]
         form, arrays = "lightfield", {"views": scene.views, "weights": weights}
-    metadata = to_json(scene.metadata)
+    is_compact = format == "compact"
+    metadata = to_json(without_folders(scene.metadata))
     with atomic(path, named=False) as draft, created(draft) as file:
         for name, array in arrays.items():
-            if array is not None:
+            if array is not None and is_compact and array.ndim > 2:
+                _write_compact(file, name, array, row_axis=1 if form == "focalstack" else 2)
+            elif array is not None:
                 file[name] = array
         file["metadata"] = metadata
-        file.attrs.update(format=form, version=VERSION)
+        file.attrs.update(format=form, version=VERSION if is_compact else FIRST_VERSION)
 
 
-def read_hdf5(path: Path, *, views: int | None = None) -> LightField | FocalStack:
-    """Read a file of `write_hdf5`, or another program's whose one 5D dataset holds the views."""
-    with reading(path, "an HDF5 file"), h5py.File(path, "r") as file:
-        form, samples, metadata = _contents(file)
-        if form == "focalstack":
-            planes = read_dataset(file["disparities"]) if "disparities" in file else None
-            return FocalStack(read_dataset(samples), planes, metadata)
-        window = central(samples.shape, views)
-        weights = read_dataset(file["weights"], window) if form else None
-        return LightField(read_dataset(samples, window), weights, metadata)
+def datasets_in(group: h5py.Group, depth: int = _DEEPEST_GROUP) -> dict[str, h5py.Dataset]:
+    """Return the datasets in and below a group, by their paths. No link is followed."""
+    found = {}
+    for name in group:
+        link = group.get(name, getlink=True)
+        if isinstance(link, h5py.ExternalLink):
+            raise InputError(f"its entry {name} refers to another file.")
+        if not isinstance(link, h5py.HardLink) or name.startswith("#"):  # MATLAB's bookkeeping.
+            continue
+        item = group[name]
+        if isinstance(item, h5py.Dataset) and item.shape is not None:
+            found[name] = item
+        elif isinstance(item, h5py.Group) and depth > 1:
+            found |= {f"{name}/{key}": inner for key, inner in datasets_in(item, depth - 1).items()}
+    return found
 
 
-def peek_hdf5(path: Path) -> tuple[bool, tuple[int, ...], dict[str, Any]]:
-    """Return whether a file holds a stack, its shape and its metadata, reading no samples."""
-    with reading(path, "an HDF5 file"), h5py.File(path, "r") as file:
-        form, samples, metadata = _contents(file)
-        return form == "focalstack", samples.shape, metadata
-
-
-def read_dataset(dataset: h5py.Dataset, window: tuple[slice, ...] = ()) -> np.ndarray:
-    """Read a dataset whose samples lie in its own file."""
-    check_size(dataset.shape)
+def check_dataset(dataset: h5py.Dataset) -> None:
+    """Refuse a dataset whose samples cannot all lie in its own file."""
     if dataset.external or dataset.is_virtual:
         raise InputError(f"its dataset {dataset.name} refers to other files.")
+    words = math.ceil(dataset.dtype.itemsize / 8)  # One element can itself be a large array.
+    media.check_size(dataset.shape + (words,) * (words > 1), dataset.file.id.get_filesize())
+
+
+def read_dataset(dataset: h5py.Dataset, window: Window = ()) -> np.ndarray:
+    """Read a part of a dataset, or all of it."""
+    check_dataset(dataset)
     return np.asarray(dataset[window])
-
-
-def _contents(file: h5py.File) -> tuple[str | None, h5py.Dataset, dict[str, Any]]:
-    form = file.attrs.get("format")
-    if form in ("lightfield", "focalstack"):
-        check_version(file.attrs["version"])
-        samples = file["views" if form == "lightfield" else "images"]
-        return form, samples, json.loads(file["metadata"][()])
-    found = [item for item in file.values() if getattr(item, "ndim", 0) == 5]
-    if len(found) != 1:
-        raise NoScene(f"it has {len(found)} datasets with five axes; a light field needs one.")
-    return None, found[0], {}
 
 
 @contextmanager
@@ -82,3 +121,45 @@ def created(path: Path, **options: Any) -> Iterator[h5py.File]:
     """Open a new file through Python, so that a full disk raises a plain OSError."""
     with path.open("w+b") as stream, h5py.File(stream, "w", **options) as file:
         yield file
+
+
+def _open_ours(path: Path, attributes: Any, found: dict[str, h5py.Dataset]) -> Stored:
+    check_version(attributes["version"])
+    name = "images" if attributes["format"] == "focalstack" else "views"
+    check_dataset(found[name])
+    metadata = json.loads(read_dataset(found["metadata"]).item())
+    disparities = read_dataset(found["disparities"]) if "disparities" in found else None
+
+    def read_window(window: Window) -> Samples:
+        with h5py.File(path, "r") as file:
+            if name == "images":
+                return Samples(_values(file[name], window))
+            weights = file["weights"]
+            return Samples(_values(file[name], window), _values(weights, window[: weights.ndim]))
+
+    shape = found[name].shape[: 3 if name == "images" else 4]
+    return Stored(shape, read_window, metadata, disparities)
+
+
+def _values(dataset: h5py.Dataset, window: Window) -> np.ndarray:
+    numbers = read_dataset(dataset, window)
+    if "gain" not in dataset.attrs:
+        return numbers
+    values = np.multiply(numbers, dataset.attrs["gain"], dtype=np.float32)
+    np.square(values, out=values)
+    values += np.float32(dataset.attrs["offset"])
+    return values
+
+
+def _write_compact(file: h5py.File, name: str, array: np.ndarray, row_axis: int) -> None:
+    """Write square roots in 11 bits, in tiles, with a filter that every HDF5 reader has."""
+    offset = min(float(array.min()), 0.0)
+    gain = math.sqrt(float(array.max()) - offset) / _TOP_LEVEL or 1.0
+    # Tiles of nearly equal size, as HDF5 pads the last one.
+    tile = [math.ceil(n / math.ceil(n / _CHUNK_SIDE)) for n in array.shape[row_axis:]]
+    dataset = file.create_dataset(
+        name, array.shape, np.uint16, chunks=(1,) * row_axis + tuple(tile), scaleoffset=0
+    )
+    dataset.attrs.update(offset=offset, gain=gain)
+    for picture in np.ndindex(array.shape[:row_axis]):
+        dataset[picture] = np.rint(np.sqrt(array[picture] - offset) / gain).astype(np.uint16)

@@ -1,121 +1,106 @@
-"""What a file or folder holds, found without reading its pixels."""
+"""What a file or folder holds, found without loading it."""
 
 from pathlib import Path
 from typing import Any
 
-from .. import lytro
-from ..errors import InputError
+from .. import lytro, media
 from ..files import PathLike
-from .guards import NoScene, reading
-from .naming import IMAGE_SUFFIXES, NOTES, slices_in, view_grid
+from .naming import pictures_in, series_with, slice_series, slices_in
 from .notes import read_notes
+from .stored import NoScene, Options
+from .table import ARRAY_SUFFIXES, FORMATS, format_of  # noqa: F401
+from .toolbox import sidecar_of
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mjpeg", ".h264")
-HDF5_SUFFIXES = (".h5", ".hdf5")
-ARRAY_SUFFIXES = (*HDF5_SUFFIXES, ".mat", ".npy")
 
+def kind_of(path: PathLike, *, stack: bool = False) -> str | None:
+    """Say what an input is.
 
-def kind_of(path: Path, *, stack: bool = False) -> str | None:
-    """Return "field", "stack", "image", a kind of `lytro.kind_of`, or None for anything else.
+    Parameters
+    ----------
+    path : path
+    stack : bool
+        Whether folders of pictures hold focal slices rather than views.
 
-    A folder is a stack if `stack` says so, and a field if its pictures' names form a grid.
-    Damaged files raise `InputError`.
+    Returns
+    -------
+    str or None
+        "field", "stack", "image" for any other picture, "pictures" for a folder of two or more
+        that are no scene, a kind of `lytro.kind_of`, or None for anything else.
+
+    Raises
+    ------
+    InputError
+        If the input is damaged or incomplete.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/a.npy", np.zeros((3, 3, 8, 8, 3)))
+    ...     kind_of(f"{folder}/a.npy")
+    'field'
     """
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        with reading(path, "a folder of pictures"):
-            return _folder_kind(path, stack)
-    if suffix in IMAGE_SUFFIXES:
-        return "field" if is_marked_eslf(path) else "image"
-    if suffix in VIDEO_SUFFIXES:
-        return "stack"
-    if suffix in ARRAY_SUFFIXES:
-        try:
-            return str(_describe_array(path)["kind"])
-        except NoScene:
-            return None
-    return lytro.kind_of(path)
-
-
-def describe(path: PathLike) -> dict[str, Any]:
-    """Return the main facts about any file or folder that this package reads, as plain values."""
     path = Path(path)
-    with reading(path, "a file of the type that its name suggests"):
-        path.stat()
-        suffix = path.suffix.lower()
-        if path.is_dir():
-            return _describe_folder(path)
-        if suffix in IMAGE_SUFFIXES:
-            return {"kind": kind_of(path), **_picture_size(path)}
-        if suffix in VIDEO_SUFFIXES:
-            return {"kind": "stack", "format": "video"}
-        return _describe_array(path) if suffix in ARRAY_SUFFIXES else lytro.describe(path)
+    if is_lytro(path):
+        return lytro.kind_of(path)
+    if stack and path.is_dir() and stacks_in(path):
+        return "stack"
+    try:
+        return str(_peek(path, Options())["kind"])
+    except NoScene:
+        return "pictures" if path.is_dir() and len(pictures_in(path)) > 1 else None
+
+
+def describe(path: PathLike, *, stack: bool = False) -> dict[str, Any]:
+    """Return the main facts about any file or folder that this package reads, as plain values.
+
+    No pixels are read, except those of a few pictures in a folder that another program wrote:
+    names alone do not show whether they are views.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/a.npy", np.zeros((3, 5, 20, 30, 3)))
+    ...     describe(f"{folder}/a.npy")
+    {'kind': 'field', 'views': [3, 5], 'width': 30, 'height': 20}
+    """
+    return _peek(Path(path), Options(stack=stack or None))
+
+
+def stacks_in(folder: Path) -> list[Path]:
+    """Return what to give `load_stack` for each stack directly in a folder.
+
+    That is the folder itself if it holds one series of pictures, and the first slice of each
+    series if it holds several.
+    """
+    with media.reading(folder, "a folder of pictures"):
+        series = [] if "views" in read_notes(folder) else slice_series(folder)
+    return [folder] if len(series) == 1 else [slices[0] for slices in series]
+
+
+def members(path: Path, *, stack: bool = False) -> list[Path]:
+    """Return the files that an input is read from: itself, with its other slices or its sidecar.
+
+    For a folder, they are its views or slices.
+    """
+    if path.is_dir():
+        return slices_in(path)
+    if path.suffix.lower() not in media.PICTURE_SUFFIXES:
+        return [path]
+    if stack and (slices := series_with(path)):
+        return slices
+    return [path, sidecar_of(path)] if sidecar_of(path).is_file() else [path]
 
 
 def is_lytro(path: Path) -> bool:
-    """Say whether `path` is left to the camera's reader, which goes by content, not by suffix."""
-    others = IMAGE_SUFFIXES + VIDEO_SUFFIXES + ARRAY_SUFFIXES
-    return not path.is_dir() and path.suffix.lower() not in others
+    """Say whether `path` is left to the camera's reader."""
+    return format_of(path) is FORMATS["lytro"]
 
 
-def is_marked_eslf(path: Path) -> bool:
-    """Say whether a picture is an ESLF file by its name, or by the notes that `save` put in it."""
-    with reading(path, "a picture"), path.open("rb") as stream:
-        return "eslf" in path.name.lower() or b"tEXtlightfield\0" in stream.read(128)
-
-
-def _folder_kind(folder: Path, stack: bool) -> str | None:
-    if (folder / NOTES).exists():
-        return "field" if "views" in read_notes(folder) else "stack"
-    slices = slices_in(folder)
-    if len(slices) < 2:
-        return None
-    if stack or slices[0].name.lower().startswith(("slice", "focus")):
-        return "stack"
-    try:
-        grid = view_grid(folder)
-    except InputError:
-        return None
-    return "field" if grid.is_convincing else None
-
-
-def _describe_folder(folder: Path) -> dict[str, Any]:
-    if _folder_kind(folder, stack=False) == "stack":
-        slices = slices_in(folder)
-        return {"kind": "stack", "slices": len(slices), **_picture_size(slices[0])}
-    grid = view_grid(folder, read_notes(folder).get("views"))
-    facts = {"kind": "field", "views": list(grid.shape)}
-    missing = {"missing": grid.missing} if grid.missing else {}
-    return facts | _picture_size(min(grid.files.values())) | missing
-
-
-def _describe_array(path: Path) -> dict[str, Any]:
-    from .hdf5 import peek_hdf5
-    from .headers import holds_slices, peek_mat, peek_npy
-
-    metadata: dict[str, Any] = {}
-    if path.suffix.lower() == ".mat":
-        is_stack, shape = False, peek_mat(path)[1]
-    elif path.suffix.lower() == ".npy":
-        shape = peek_npy(path).shape
-        is_stack = holds_slices(shape)
-    else:
-        is_stack, shape, metadata = peek_hdf5(path)
-    height, width = shape[1:3] if is_stack else shape[2:4]
-    facts: dict[str, Any] = {"kind": "stack" if is_stack else "field"}
-    facts |= {"slices": shape[0]} if is_stack else {"views": list(shape[:2])}
-    facts |= {"width": width, "height": height}
-    if isinstance(calibration := metadata.get("calibration"), dict):
-        facts["calibration"] = calibration.get("method")
-    if isinstance(camera := metadata.get("camera"), dict):
-        facts |= {key: value for key, value in camera.items() if key not in facts}
-    return facts
-
-
-def _picture_size(path: Path) -> dict[str, Any]:
-    from PIL import Image, PngImagePlugin
-
-    # Image.open takes a large ESLF file for a decompression bomb, though no pixel is read.
-    opener = PngImagePlugin.PngImageFile if path.suffix.lower() == ".png" else Image.open
-    with reading(path, "a picture"), opener(path) as image:
-        return {"format": image.format, "width": image.width, "height": image.height}
+def _peek(path: Path, options: Options) -> dict[str, Any]:
+    with media.reading(path, "a file of the type that its name suggests"):
+        path.stat()
+        return format_of(path).peek(path, options)

@@ -1,18 +1,30 @@
 """Opening any input as a light field or a focal stack."""
 
+import dataclasses
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import decoding, lytro
+from .. import decoding, lytro, media
 from ..errors import InputError
-from ..field import FocalStack, LightField
+from ..field import FocalStack, LightField, Optics, crop_metadata, crop_window
 from ..files import PathLike
-from . import arrays, eslf, hdf5, stacks
-from .guards import reading
-from .images import read_stored
-from .kinds import HDF5_SUFFIXES, VIDEO_SUFFIXES, is_lytro, is_marked_eslf, kind_of
-from .naming import IMAGE_SUFFIXES
-from .views import read_views, reordered
+from .kinds import is_lytro
+from .order import Correction, check_order, read_reordered, reordered, reordered_shape
+from .stored import Options, Stored
+from .table import format_of
+
+_NOT_A_FIELD = "it holds a focal stack, not a light field; load_stack opens it."
+_NOT_A_STACK = "it holds a light field; open it with load, then call focal_stack."
+_NOT_LENSLETS = (
+    " An ordinary photograph is no light field; for an ESLF picture give --tile, and for a mosaic "
+    "of views --grid."
+)
+_MOST_REMEMBERED = 2**14
+
+_corrections: dict[tuple, Correction] = {}
+"""For the files that patches were read from, which are checked, and warned of, only once."""
 
 
 def load(
@@ -20,129 +32,227 @@ def load(
     calibration: Any = None,
     *,
     views: int | None = None,
+    region: Sequence[int] | None = None,
+    view_order: str = "auto",
+    grid: Sequence[int] | None = None,
     tile: int | None = None,
     bayer: str | None = None,
-    view_order: str = "auto",
+    array: str | None = None,
+    axes: str | None = None,
+    tone: str | float | None = None,
+    optics: Optics | str | None = None,
 ) -> LightField:
     """Open any light field, decoding it if it is a camera's file.
+
+    Most inputs need no option. Where a file cannot tell, a message names the one to give.
 
     Parameters
     ----------
     path : path
-        A Lytro file, a bare lenslet image, a folder of views, an ESLF picture, or an ``.h5``,
-        ``.mat`` or ``.npy`` file.
+        A Lytro file, a folder of views, one picture (lenslets, ESLF tiles or a mosaic of views),
+        or an ``.h5``, ``.mat``, ``.npy`` or ``.npz`` file.
     calibration : path or Calibration, optional
         The white images for a camera's file, as `decode` takes them.
     views : int, optional
         Keep only this many views a side, from the middle.
+    region : (x, y, width, height), optional
+        Keep only this box of every view. From HDF5 and ``.npy``, nothing else is read.
+    view_order : str
+        "auto" corrects another program's file whose order parallax plainly contradicts, and
+        "stored" never does. Otherwise any of "transpose", "flip-rows" and "flip-columns", with
+        commas between.
+    grid : (rows, cols), optional
+        The grid of views in a mosaic, or in a folder whose pictures have one number each.
     tile : int, optional
-        The tile size of an ESLF picture, where the picture does not show it.
+        The tile size of an ESLF picture.
     bayer : {"RGGB", "GRBG", "GBRG", "BGGR"}, optional
         The colour filter of a bare lenslet image that has not been demosaiced.
-    view_order : str
-        "auto" corrects a folder whose names parallax plainly contradicts, and "stored" never
-        does. Otherwise any of "transpose", "flip-rows" and "flip-columns", with commas between.
+    array : str, optional
+        The name of the array, in a file that holds several. Nested names have slashes.
+    axes : str, optional
+        The order of that array's axes, such as "yxuvc": u is the view's row and v its column, y
+        the pixel's row and x its column, and c the channel.
+    tone : {"srgb", "linear"} or float, optional
+        How the file's numbers stand for light; a number is a gamma, such as 2.2.
+    optics : Optics or str, optional
+        The camera's geometry, in place of any that the file has. See `Optics.parse` for a string.
 
     Raises
     ------
     InputError
         If the input is missing, damaged, or no light field.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/scene.npy", np.zeros((9, 9, 40, 60, 3)))
+    ...     load(f"{folder}/scene.npy", views=5, region=(10, 0, 32, 16))
+    <LightField: 5 x 5 views of 16 x 32 x 3>
     """
-    scene = _read(Path(path), calibration, views, tile, bayer, view_order)
-    if isinstance(scene, FocalStack):
-        raise InputError("it holds a focal stack, not a light field; load_stack opens it.", path)
-    return scene
+    options = Options(
+        stack=False,
+        calibration=calibration,
+        views=views,
+        region=region,
+        view_order=view_order,
+        grid=grid,
+        tile=tile,
+        bayer=bayer,
+        array=array,
+        axes=axes,
+        tone=tone,
+        optics=optics,
+    )
+    source = Path(path)
+    found = _open(source, options)
+    if _is_stack(found):
+        raise InputError(_NOT_A_FIELD, path)
+    return _read(found, source, options)  # type: ignore[return-value]
 
 
-def load_stack(path: PathLike) -> FocalStack:
+def load_stack(path: PathLike, *, tone: str | float | None = None) -> FocalStack:
     """Open a focal stack.
 
     Parameters
     ----------
     path : path
-        A folder of slices, in the natural order of their names; a video of a focus sweep, of
-        which at most 64 evenly spaced frames are kept; a Lytro stack or depth file; or an ``.h5``
-        or ``.npy`` file.
+        A folder of slices, in the natural order of their names; the first slice of one of
+        several stacks in a folder; a video of a focus sweep, of which at most 64 evenly spaced
+        frames are kept; a Lytro stack or depth file; or an ``.h5`` or ``.npy`` file.
+    tone : {"srgb", "linear"} or float, optional
+        As for `load`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for name in ("1.png", "2.png"):
+    ...         media.write_image(f"{folder}/{name}", np.zeros((4, 6)))
+    ...     load_stack(folder)
+    <FocalStack: 2 slices of 4 x 6 x 1>
     """
-    source = Path(path)
-    if source.is_dir():
-        return stacks.read_slices(source)
-    kind = _kind(source)
-    if kind in ("field", "picture"):
-        raise InputError("it holds a light field; open it with load, then call focal_stack.", path)
-    if kind == "image":
+    source, options = Path(path), Options(stack=True, tone=tone)
+    if is_lytro(source) and source.is_file() and lytro.kind_of(source) != "picture":
+        return lytro.read_stack(source)  # It says what any other file of Lytro's is.
+    found = _open(source, options)
+    if isinstance(found, lytro.RawImage) and not is_lytro(source):
         raise InputError("one picture is no focal stack; give the folder of the slices.", path)
-    scene = load_any(source)
-    if not isinstance(scene, FocalStack):
-        raise InputError("it holds no focal stack.", path)
-    return scene
+    if not _is_stack(found):
+        raise InputError(_NOT_A_STACK, path)
+    return _read(found, source, options)  # type: ignore[return-value]
 
 
 def load_any(
-    path: PathLike,
-    calibration: Any = None,
-    *,
-    stack: bool = False,
-    views: int | None = None,
-    tile: int | None = None,
-    bayer: str | None = None,
-    view_order: str = "auto",
+    path: PathLike, calibration: Any = None, *, stack: bool = False, **options: Any
 ) -> LightField | FocalStack:
     """Open an input as whichever it is. `stack` says that a folder holds slices, not views.
 
     The other options are those of `load`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/sweep.npy", np.zeros((5, 20, 30, 3)))
+    ...     load_any(f"{folder}/sweep.npy")
+    <FocalStack: 5 slices of 20 x 30 x 3>
     """
-    source = Path(path)
-    kind = _kind(source, stack)
-    if source.is_dir() and (kind == "stack" or (stack and kind is None)):
-        return stacks.read_slices(source)
-    if is_lytro(source) and kind in ("stack", "depth"):
-        return lytro.read_stack(source)
-    return _read(source, calibration, views, tile, bayer, view_order)
+    source, given = Path(path), Options(stack=stack or None, calibration=calibration, **options)
+    return _read(_open(source, given), source, given)
 
 
-def _kind(path: Path, stack: bool = False) -> str | None:
-    with reading(path, "a light field"):
+def load_undecoded(
+    path: PathLike, calibration: Any = None, *, stack: bool = False, **options: Any
+) -> "lytro.RawImage | LightField | FocalStack":
+    """Open an input as `load_any` does, but return a camera's frame as it is, undecoded."""
+    source, given = Path(path), Options(stack=stack or None, calibration=calibration, **options)
+    found = _open(source, given)
+    return found if isinstance(found, lytro.RawImage) else _read(found, source, given)
+
+
+def _open(path: Path, options: Options) -> Any:
+    with media.reading(path, "a file of the type that its name suggests"):
         path.stat()
-        return kind_of(path, stack=stack)
+        return format_of(path).read(path, options)
 
 
-def _read(
-    path: Path, calibration: Any, views: int | None, tile: int | None, bayer: str | None, order: str
-) -> LightField | FocalStack:
-    suffix = path.suffix.lower()
-    scene: LightField | FocalStack
-    if path.is_dir():
-        scene = read_views(path, order=order, views=views)
-    elif suffix in HDF5_SUFFIXES:
-        scene = hdf5.read_hdf5(path, views=views)
-    elif suffix == ".mat":
-        scene = arrays.read_mat(path, views=views)
-    elif suffix == ".npy":
-        scene = arrays.read_npy(path, views=views)
-    elif suffix in VIDEO_SUFFIXES:
-        scene = stacks.read_video(path)
-    elif suffix in IMAGE_SUFFIXES:
-        scene = _read_picture(path, calibration, views, tile, bayer)
-    else:
-        scene = decoding.decode(lytro.read_raw(path), calibration, views)
-    if isinstance(scene, FocalStack) or order in ("auto", "stored"):
-        return scene
-    metadata = scene.metadata | {"view_order": order}
-    return LightField(reordered(scene.views, order), reordered(scene.weights, order), metadata)
+def _is_stack(found: Any) -> bool:
+    return isinstance(found, FocalStack) or (isinstance(found, Stored) and found.is_stack)
 
 
-def _read_picture(
-    path: Path, calibration: Any, views: int | None, tile: int | None, bayer: str | None
-) -> LightField:
-    """Read one picture as ESLF tiles, or else as a camera's lenslet image."""
-    is_known = tile is not None or is_marked_eslf(path)
-    if is_known or (calibration is None and bayer is None):
-        image = read_stored(path)
-        if is_known or eslf.shows_tiles(image, path):
-            return eslf.read_eslf(image, path, tile=tile, views=views)
+def _read(found: Any, path: Path, options: Options) -> LightField | FocalStack:
+    """Return the part of an opened input that the user wants."""
+    if not isinstance(found, Stored | FocalStack):
+        found = _decoded(found, path, options)
+    with media.reading(path, "a file of the type that its name suggests"):
+        if isinstance(found, FocalStack):
+            return found.crop(region=options.region) if options.region is not None else found
+        if isinstance(found, LightField):
+            field = found.crop(region=options.region) if options.region is not None else found
+        elif found.is_stack:
+            return _read_stack(found, path, options)
+        else:
+            field = _read_field(found, path, options)
+        return field if options.optics is None else field.with_optics(options.optics)
+
+
+def _decoded(raw: "lytro.RawImage", path: Path, options: Options) -> LightField:
     try:
-        return decoding.decode(lytro.read_lenslet(path, bayer=bayer), calibration, views)
+        field = decoding.decode(raw, options.calibration, options.views)
     except InputError as error:
-        hint = " An ordinary photograph is no light field; for an ESLF picture, give --tile."
-        raise InputError(error.cause + hint * (calibration is None), error.path or path) from None
+        may_be_other = not is_lytro(path) and options.calibration is None
+        raise InputError(error.cause + _NOT_LENSLETS * may_be_other, error.path or path) from None
+    if options.view_order in ("auto", "stored"):
+        return field
+    views, weights = (reordered(part, options.view_order) for part in (field.views, field.weights))
+    return LightField(views, weights, field.metadata | {"view_order": options.view_order})
+
+
+def _read_stack(stored: Stored, path: Path, options: Options) -> FocalStack:
+    box = crop_window((1, 1, *stored.shape[1:]), None, options.region)[2:]
+    samples = stored.read((slice(None), *box))
+    _warn(path, stored.assumption, samples.assumption)
+    metadata = crop_metadata(stored.metadata, stored.shape[1:], box)
+    return FocalStack(samples.light, stored.disparities, metadata)
+
+
+def _read_field(stored: Stored, path: Path, options: Options) -> LightField:
+    key = _identity(path, options) if options.region is not None else ()
+    is_new = key not in _corrections
+    correction = _correction(stored, options.view_order) if is_new else _corrections[key]
+    if key and len(_corrections) < _MOST_REMEMBERED:
+        _corrections[key] = correction
+    window = crop_window(
+        reordered_shape(stored.shape, correction.steps), options.views, options.region
+    )
+    samples = read_reordered(stored, correction.steps, window)
+    if is_new:
+        _warn(path, stored.assumption, samples.assumption, correction.message)
+    metadata = crop_metadata(stored.metadata, stored.shape[2:], window[2:])
+    if correction.steps:
+        metadata["view_order"] = correction.steps
+    return LightField(samples.light, samples.weights, metadata)
+
+
+def _correction(stored: Stored, view_order: str) -> Correction:
+    if view_order not in ("auto", "stored"):
+        return Correction(view_order)
+    if view_order == "stored" or stored.order is None:
+        return Correction()
+    return check_order(stored, stored.order)
+
+
+def _identity(path: Path, options: Options) -> tuple:
+    """Return a key that changes with the file, and with the options that bear on its order."""
+    status = path.stat()
+    file = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return file, repr(dataclasses.replace(options, views=None, region=None))
+
+
+def _warn(path: Path, *messages: str) -> None:
+    for message in filter(None, messages):
+        logging.getLogger(__name__).warning("%s: %s", path, message)

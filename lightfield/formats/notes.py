@@ -2,19 +2,30 @@
 
 import json
 import os
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..errors import InputError
-from .guards import reading
+from ..media import reading
 from .naming import NOTES
 
-VERSION = 1
-"""Of every layout that this package writes. Each later release reads all earlier versions."""
+FIRST_VERSION, VERSION = 1, 2
+"""Of the layouts that this package writes. Each release reads all earlier versions.
+
+Version 2 added compact HDF5, and put the column first in JPEG Pleno names. Files that use neither
+are still written as version 1.
+"""
 
 
 def to_json(value: Any) -> str:
-    """Return JSON text; NumPy values and paths become lists, numbers and strings."""
+    """Return JSON text; NumPy values and paths become lists, numbers and strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> to_json({"views": np.arange(2)})
+    '{"views": [0, 1]}'
+    """
     try:
         return json.dumps(value, default=_plain)
     except (TypeError, ValueError) as error:
@@ -30,12 +41,30 @@ def check_version(version: int) -> None:
         )
 
 
-def picture_notes(metadata: dict[str, Any], **entries: Any) -> str:
+def without_folders(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Return `metadata` with the white image's name in place of its path.
+
+    A path shows the name of the user and of their folders to whoever is given the file.
+    """
+    calibration = metadata.get("calibration")
+    if not isinstance(calibration, dict):
+        return metadata
+    calibration = dict(calibration)
+    source = calibration.get("source")
+    if isinstance(source, str | os.PathLike) and PureWindowsPath(source).anchor:
+        calibration["source"] = PureWindowsPath(source).name  # It splits at either slash.
+    note = calibration.get("note")
+    if isinstance(note, str) and ("/" in note or "\\" in note):
+        del calibration["note"]  # In a sentence, nothing shows where a path ends.
+    return metadata | {"calibration": calibration}
+
+
+def picture_notes(metadata: dict[str, Any], version: int = FIRST_VERSION, **entries: Any) -> str:
     """Return the JSON that goes with exported pictures. It holds no serial number or path."""
-    kept = {key: metadata[key] for key in ("optics",) if key in metadata}
+    kept = {key: metadata[key] for key in ("optics", "crop") if key in metadata}
     if isinstance(calibration := metadata.get("calibration"), dict):
         kept["calibration"] = {"method": calibration.get("method")}
-    return to_json({"version": VERSION, "metadata": kept, **entries})
+    return to_json({"version": version, "metadata": kept, **entries})
 
 
 def parse_notes(text: str | bytes) -> dict[str, Any]:

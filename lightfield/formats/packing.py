@@ -1,54 +1,60 @@
-"""Views and weights as one 16-bit array, the way LFToolbox and ESLF files hold them."""
-
-from collections.abc import Callable
+"""Light and weights as one array, the way LFToolbox and ESLF files hold them."""
 
 import numpy as np
 
 from ..color import to_float, to_uint16
-from ..compiled import in_bands
-from ..errors import InputError
 from ..field import LightField
+from ..media import LINEAR, Tone
+from .stored import Samples
 
 
-def pack(field: LightField, out: np.ndarray) -> None:
-    """Fill `out`, which has the field's axes in any order; a 2nd or 4th channel is the weight.
+def pack(field: LightField, out: np.ndarray, scale: float = 1.0) -> None:
+    """Fill `out` with 16-bit fractions of `scale`. Its 2nd or 4th channel is the weight.
 
-    One picture row of all views fits the processor's cache, so that reordering axes is cheap.
+    `out` has the field's axes, in any order in memory. One picture row of all views fits the
+    processor's cache, so that reordering axes row by row is cheap.
     """
-    channels = field.shape[4]
+    from ..compiled import in_bands  # Numba is slow to import, and most readers never need it.
+
+    colours, has_weight = _channels(out)
+    gain = np.float32(1 / scale)
 
     def convert(start: int, stop: int) -> None:
         for row in range(start, stop):
-            colour = to_uint16(field.views[:, :, row])
-            for channel in range(3 if out.shape[4] >= 3 else 1):
-                out[:, :, row, :, channel] = colour[..., channel % channels]
-            if out.shape[4] % 2 == 0:
-                out[:, :, row, :, -1] = to_uint16(field.weights[:, :, row])
+            colour = to_uint16(field.views[:, :, row] * gain)
+            for channel in range(colours):
+                out[:, :, row, :, channel] = colour[..., channel % field.shape[4]]
+            if has_weight:
+                out[:, :, row, :, -1] = to_uint16(field.weights[:, :, row] * gain)
 
     in_bands(convert, field.shape[2])
 
 
-def unpack(
-    samples: np.ndarray, light: Callable[[np.ndarray], np.ndarray] = to_float
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return contiguous views and weights; of 2 or 4 channels, the last is the weight."""
-    if samples.ndim == 4:
-        samples = samples[..., np.newaxis]
-    if samples.ndim != 5 or samples.shape[4] > 4 or samples.dtype.kind not in "buif":
-        raise InputError(
-            f"its array holds {samples.dtype} in shape {samples.shape}; expected numbers with "
-            "axes (view_row, view_col, row, col, channel)."
-        )
-    channels = 3 if samples.shape[4] >= 3 else 1
-    views = np.empty((*samples.shape[:4], channels), np.float32)
-    weights = np.empty(samples.shape[:4], np.float32) if samples.shape[4] > channels else None
+def unpack(samples: np.ndarray, tone: Tone) -> Samples:
+    """Return contiguous light and weights, from stored samples ``(..., row, col, channel)``."""
+    colours, has_weight = _channels(samples)
+    is_light = tone.gamma == LINEAR.gamma and tone.scale == 1 and samples.dtype == np.float32
+    if is_light and not has_weight:
+        return Samples(np.array(samples, order="C"), None, tone.assumption)
+
+    from ..compiled import in_bands
+
+    light = np.empty((*samples.shape[:-1], colours), np.float32)
+    weights = np.empty(samples.shape[:-1], np.float32) if has_weight else None
 
     def convert(start: int, stop: int) -> None:
         for row in range(start, stop):
-            for channel in range(channels):
-                views[:, :, row, :, channel] = light(samples[:, :, row, :, channel])
+            for channel in range(colours):
+                light[..., row, :, channel] = tone.light(samples[..., row, :, channel])
             if weights is not None:
-                weights[:, :, row] = to_float(samples[:, :, row, :, -1])
+                weight = to_float(samples[..., row, :, -1]) * np.float32(tone.scale)
+                weights[..., row, :] = np.clip(weight, 0, 1)
 
-    in_bands(convert, samples.shape[2])
-    return views, weights if weights is not None and weights.any() else None
+    in_bands(convert, samples.shape[-3])
+    return Samples(light, weights if has_weight and np.any(weights) else None, tone.assumption)
+
+
+def _channels(packed: np.ndarray) -> tuple[int, bool]:
+    """Return the number of colours, and whether a weight follows them."""
+    count = packed.shape[-1]
+    return (3 if count >= 3 else 1), count in (2, 4)

@@ -1,55 +1,196 @@
-"""Checking the order of views against the way the scene moves between them."""
+"""What the motion between pictures says about them: are they views, and in which order?
+
+In a proper grid a point moves sideways along a row of views, and by as much up or down along a
+column. Corners (Shi and Tomasi 1994) are followed from a central view into five others (Lucas and
+Kanade 1981), and each votes for the order that explains its motion. A grid that is mirrored in both
+directions is a proper grid of the scene turned inside out, so it cannot be recognised.
+"""
+
+import functools
+import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from ..color import to_grey, to_srgb8
 
-_LEAST_POINTS = 20
-_LEAST_SHIFT = 0.3
+PROPER, MIRRORED, TRANSPOSED = "in order", "mirrored", "transposed"
+GRIDS = (PROPER, MIRRORED, TRANSPOSED, "transposed and mirrored")
+BLANK = "too plain to tell"
+STILL = "alike, with no parallax"
+IRREGULAR = "moving in a way that fits no grid"
+REFOCUSED = "one view at different focus"
+UNRELATED = "of different scenes"
+
+Cell = tuple[int, int]
+Pictures = Callable[[int, int], np.ndarray]
+
+_SMALLEST_PICTURE, _LARGEST_PICTURE = 16, 1024  # Pixels a side; larger pictures are reduced.
+_MOST_POINTS, _LEAST_POINTS = 300, 12
+_LEAST_STEP = 0.1
+"""Pixels a view. Real lenses make rows and columns disagree by a few hundredths."""
 _LEAST_AGREEMENT = 0.8
-# How the shift (x, y) along a view row predicts the shift along a view column.
-_ORDERS = {
-    "mirrored": [[0, 0], [-1, 0]],
-    "transposed": [[0, 1], [0, 0]],
-    "transposed and mirrored": [[0, -1], [0, 0]],
-}
+_GREATEST_SLANT = 0.4  # Motion across a direction, over motion along it.
+_GREATEST_ASPECT = 2.0  # Between the spacing of the rows and that of the columns.
+_CELLS = 16  # A side, of the coarse pictures that are compared.
+_MID_GREY = 0.18
 
 
-def misorder(views: np.ndarray) -> str | None:
-    """Say how a grid of views contradicts itself: "mirrored", "transposed", both, or None.
+def examine(picture: Pictures, present: np.ndarray) -> str:
+    """Return one of the findings at the top of this module.
 
-    In a proper grid a point moves sideways along a row of views, and by as much up or down along
-    a column. The answer is None unless most of the points that can be followed agree on another
-    pattern. A grid mirrored in both directions is a proper grid of the scene turned inside out,
-    so it cannot be recognised.
+    Parameters
+    ----------
+    picture : callable
+        Gives the linear light of the picture in a row and a column of the grid.
+    present : bool ndarray of shape (view_rows, view_cols)
+        The places that have a picture.
+
+    Examples
+    --------
+    >>> wall = cv2.GaussianBlur(np.random.default_rng(0).random((64, 64)), (0, 0), 1.5)
+    >>> def view(row, col):
+    ...     return np.roll(wall, (row, -col), axis=(0, 1))[..., np.newaxis]
+    >>> examine(view, np.ones((3, 3), bool))
+    'mirrored'
     """
-    if min(views.shape[:2]) < 3 or min(views.shape[2:4]) < 16:
-        return None
-    row, col = (n // 2 for n in views.shape[:2])
-    reach = max(1, (min(views.shape[:2]) - 1) // 4)
-    steps = [(0, 0), (0, -reach), (0, reach), (-reach, 0), (reach, 0)]
-    center, *others = (to_srgb8(to_grey(views[row + r, col + c])) for r, c in steps)
-    points = cv2.goodFeaturesToTrack(center, 300, 0.02, 3)
-    if points is None:
-        return None
-    left, right, up, down = (_shifts(center, other, points) for other in others)
-    size = np.linalg.norm(right, axis=1)
-    steady = np.maximum(*np.linalg.norm([left + right, up + down], axis=2)) < 0.5 * size
-    moving = steady & (size > _LEAST_SHIFT)
-    if moving.sum() < max(_LEAST_POINTS, len(points) / 10):
-        return None
-    for order, matrix in _ORDERS.items():
-        error = np.linalg.norm((right - left) @ np.transpose(matrix) - (down - up), axis=1) / 2
-        along = np.linalg.norm(right @ np.transpose(matrix), axis=1)
-        if np.mean(((error < 0.5 * size) & (along > 0.9 * size))[moving]) > _LEAST_AGREEMENT:
+    grey = functools.cache(lambda cell: _prepared(picture(*cell)))
+    places = np.argwhere(present)
+    row, col = places[np.argmin(np.abs(places - np.array(present.shape) // 2).sum(axis=1))]
+    center = int(row), int(col)
+    points = _corners(grey(center))
+    if len(points) < _LEAST_POINTS or len(places) < 2:
+        return BLANK
+    shift = functools.cache(lambda cell: _shifts(grey(center), grey(cell), points))
+    # Far views show a small parallax, and near ones keep a large one within reach.
+    far_reach = [max(1, min((count - 1) // 2, round(count / 3))) for count in present.shape]
+    for reach in (far_reach, [1, 1]):
+        finding = _vote(shift, present, center, reach)
+        if finding in GRIDS:
+            return finding
+    near = _arms(present, center, [1, 1])
+    far = _arms(present, center, far_reach)
+    if any(_differ_in_content(grey(center), grey(cell)) for arm in near for cell in arm):
+        return UNRELATED
+    if any(_differ_in_focus(grey(center), grey(cell)) for arm in far for cell in arm):
+        return REFOCUSED
+    return finding
+
+
+def are_unrelated(first: np.ndarray, second: np.ndarray) -> bool:
+    """Say whether two pictures, in linear light, plainly show different things."""
+    return _differ_in_content(_prepared(first), _prepared(second))
+
+
+def _vote(
+    shift: Callable[[Cell], np.ndarray], present: np.ndarray, center: Cell, reach: list[int]
+) -> str:
+    """Return the order that most moving points agree on, or else STILL or IRREGULAR."""
+    column_ends, row_ends = _arms(present, center, reach)
+    measured = [ends[0] != ends[1] for ends in (column_ends, row_ends)]
+    if measured != [count > 1 for count in present.shape]:
+        return STILL
+    # The motion (x, y) of each point for one step down the grid, and for one step across.
+    down, across = (
+        (shift(last) - shift(first)) / max(1, math.dist(first, last))
+        for first, last in (column_ends, row_ends)
+    )
+    speed = np.maximum(np.linalg.norm(down, axis=1), np.linalg.norm(across, axis=1))
+    moving = speed > _LEAST_STEP
+
+    # Motion must be proportional to the step. A view off both axes shows rows that snake.
+    witnesses = {*column_ends, *row_ends}
+    next_row = center[0] + (1 if center[0] + 1 < len(present) else -1)
+    if all(measured) and present[next_row, row_ends[0][1]]:
+        witnesses.add((next_row, row_ends[0][1]))
+    steady = moving.copy()
+    for cell in witnesses - {center}:
+        predicted = (cell[0] - center[0]) * down + (cell[1] - center[1]) * across
+        error = np.linalg.norm(shift(cell) - predicted, axis=1)
+        steady &= error < 0.5 * speed * math.dist(cell, center)
+
+    for order, votes in _ballots(down, across, measured).items():
+        count = np.count_nonzero(votes & steady)
+        enough = max(_LEAST_POINTS, 0.1 * len(speed), 0.3 * moving.sum())
+        if count >= max(enough, _LEAST_AGREEMENT * steady.sum()):
             return order
-    return None
+    return IRREGULAR if moving.mean() > 0.5 else STILL
+
+
+def _ballots(down: np.ndarray, across: np.ndarray, measured: list[bool]) -> dict[str, np.ndarray]:
+    """Return, for each order, the points whose motion it explains."""
+    if not all(measured):  # A single row or column cannot be mirrored against itself.
+        along, sideways = across.T if measured[1] else down.T[::-1]
+        return {PROPER: _is_along(along, sideways), TRANSPOSED: _is_along(sideways, along)}
+    ballots = {}
+    for first, second, agreeing, opposed in [
+        (across, down, *GRIDS[:2]),
+        (down, across, *GRIDS[2:]),
+    ]:
+        sideways, upwards = first[:, 0], second[:, 1]
+        fits = _is_along(sideways, first[:, 1]) & _is_along(upwards, second[:, 0])
+        slower, faster = np.sort(np.abs([sideways, upwards]), axis=0)
+        fits &= faster < _GREATEST_ASPECT * slower
+        ballots[agreeing] = fits & (sideways * upwards > 0)
+        ballots[opposed] = fits & (sideways * upwards < 0)
+    return ballots
+
+
+def _is_along(along: np.ndarray, sideways: np.ndarray) -> np.ndarray:
+    return np.abs(sideways) < _GREATEST_SLANT * np.abs(along)
+
+
+def _arms(present: np.ndarray, center: Cell, reach: list[int]) -> list[tuple[Cell, Cell]]:
+    """Return the outermost pictures within reach: above and below, then left and right."""
+    row, col = center
+    rows = [int(r) for r in np.flatnonzero(present[:, col]) if abs(r - row) <= reach[0]]
+    cols = [int(c) for c in np.flatnonzero(present[row]) if abs(c - col) <= reach[1]]
+    return [((rows[0], col), (rows[-1], col)), ((row, cols[0]), (row, cols[-1]))]
+
+
+def _prepared(light: np.ndarray) -> np.ndarray:
+    """Return 8-bit grey of a standard brightness, as the outer views of a lens are darker."""
+    grey = np.nan_to_num(to_grey(np.asarray(light, np.float32)), posinf=0, neginf=0)
+    if (factor := math.ceil(max(grey.shape) / _LARGEST_PICTURE)) > 1:
+        size = [max(1, side // factor) for side in grey.shape[::-1]]
+        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    return to_srgb8(grey * np.float32(_MID_GREY / max(float(grey.mean()), 1e-9)))
+
+
+def _corners(grey: np.ndarray) -> np.ndarray:
+    """Return points to follow. A picture of noise has corners everywhere, and none of any use."""
+    none = np.empty((0, 1, 2), np.float32)
+    if min(grey.shape) < _SMALLEST_PICTURE:
+        return none
+    is_noise = np.diff(grey.astype(np.float32), axis=1).var() >= grey.var()
+    points = None if is_noise else cv2.goodFeaturesToTrack(grey, _MOST_POINTS, 0.02, 3)
+    return none if points is None else points
 
 
 def _shifts(center: np.ndarray, other: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return how far each point moves from one picture to the other; NaN where it is lost."""
+    if other is center:
+        return np.zeros((len(points), 2))
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        center, other, points, points.copy(), winSize=(13, 13)
+        center, other, points, points.copy(), winSize=(13, 13), maxLevel=4
     )
     return np.where(found.reshape(-1, 1), (moved - points).reshape(-1, 2), np.nan)
+
+
+def _differ_in_content(first: np.ndarray, second: np.ndarray) -> bool:
+    """Say whether over a tenth of the picture changes, at a scale that parallax leaves alone."""
+    ours, theirs = _coarse(first), _coarse(second)
+    tolerance = 0.3 * ours.std() + 2  # Grey levels.
+    return bool(np.mean(np.abs(ours - theirs) > tolerance) > 0.1)
+
+
+def _differ_in_focus(first: np.ndarray, second: np.ndarray) -> bool:
+    """Say whether fine detail doubles or halves in over a fifth of the picture."""
+    ours, theirs = (_coarse(cv2.Laplacian(grey, cv2.CV_32F) ** 2) for grey in (first, second))
+    noise_floor = 2  # Squared grey levels: what rounding to 8 bits leaves in a Laplacian.
+    return bool(np.mean(np.abs(np.log2((ours + noise_floor) / (theirs + noise_floor))) > 1) > 0.2)
+
+
+def _coarse(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)

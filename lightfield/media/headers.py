@@ -23,6 +23,7 @@ _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _GAP = rb"(?:\s|#.*\n)+"
 _NETPBM = re.compile(rb"P([2356fF])%b(\d+)%b(\d+)%b(\S+)" % (_GAP, _GAP, _GAP))
 _LONGEST_NETPBM_HEADER = 4096
+_ORIENTATION_TAG, _SIDEWAYS_ORIENTATIONS = 0x0112, (5, 6, 7, 8)
 _SRGB_FILE_GAMMA = 0.45455  # What the PNG standard (11.3.3.5) has sRGB files put in gAMA.
 
 
@@ -70,7 +71,10 @@ def _header(stream: IO[bytes]) -> Header:
         return _tiff_header(stream)
     image = _unread_image(start, stream)
     text = {key: value for key, value in image.info.items() if isinstance(value, str)}
-    return Header(image.format, *image.size, len(image.getbands()), _tone(image.info), text)
+    width, height = image.size
+    if image.format == "JPEG" and image.getexif().get(_ORIENTATION_TAG) in _SIDEWAYS_ORIENTATIONS:
+        width, height = height, width
+    return Header(image.format, width, height, len(image.getbands()), _tone(image.info), text)
 
 
 def _unread_image(start: bytes, stream: IO[bytes]) -> Any:

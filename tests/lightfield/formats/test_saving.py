@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import lightfield as lf
-from lightfield.formats.naming import SUFFIXES
+from lightfield.formats import SUFFIXES
 
-ERRORS = {"hci": 5e-3, "stanford": 5e-3, "pleno": 1.2e-3}
+ERRORS = {"compact": 5e-4, "hci": 5e-3, "stanford": 5e-3, "pleno": 1.2e-3}
 
 
 @pytest.mark.parametrize("form", SUFFIXES)
@@ -20,7 +20,7 @@ def test_every_format_gives_the_field_back(tmp_path, field, form, grey):
     np.testing.assert_allclose(again.views, field.views, atol=ERRORS.get(form, 3e-5))
     np.testing.assert_array_equal(middle.views, again.views[:3, 1:4])
     if form != "npy":
-        np.testing.assert_allclose(again.view_weights, field.view_weights, atol=1e-5)
+        np.testing.assert_allclose(again.view_weights, field.view_weights, atol=1e-4)
         assert again.optics == field.optics
         assert again.metadata["calibration"]["method"] == "white image"
 

@@ -1,0 +1,94 @@
+"""Mosaics: one picture in which whole views lie side by side."""
+
+import dataclasses
+
+import numpy as np
+
+from .. import media
+from ..errors import InputError
+from ..field import Window
+from .packing import unpack
+from .stored import Options, OrderHints, Samples, Stored
+
+_MOST_VIEWS = 17  # A side: the Stanford gantry's.
+_SMALLEST_VIEW = 16  # Pixels a side.
+_LINES = 64
+_GREATEST_MISMATCH = 0.35
+"""Of a picture with itself, one view along. A shift that matches nothing gives about 1."""
+_GREATEST_PARALLAX = 0.15  # Between neighbours, as a share of a view's width.
+
+
+def find_grid(samples: np.ndarray) -> tuple[int, int] | None:
+    """Return the rows and columns of views, if a picture repeats itself as a mosaic does.
+
+    A lenslet image repeats itself too, but in many small cells rather than a few large ones.
+    """
+    green = samples[..., min(1, samples.shape[2] - 1)]
+    rows, cols = _repeats(green.T), _repeats(green)
+    if rows is None or cols is None or rows * cols == 1:
+        return None
+    return rows, cols
+
+
+def open_mosaic(picture: media.Picture, grid: tuple[int, int], options: Options) -> Stored:
+    """Cut a picture into a grid of views. A grid that was only guessed must show parallax."""
+    from . import parallax
+
+    rows, cols = grid
+    height, width = picture.samples.shape[:2]
+    if height % rows or width % cols:
+        raise InputError(f"{width} x {height} pixels make no {rows} x {cols} whole views.")
+    tiles = picture.samples[..., :3].reshape(rows, height // rows, cols, width // cols, -1)
+    views, tone = tiles.swapaxes(1, 2), picture.tone(options.tone)
+
+    def read(window: Window) -> Samples:
+        return unpack(views[window], tone)
+
+    stored = Stored(views.shape[:4], read, order=OrderHints())
+    if options.grid:
+        return stored
+    finding = parallax.examine(lambda *cell: tone.light(views[cell]), np.ones(grid, bool))
+    if finding not in parallax.GRIDS:
+        raise InputError(
+            f"it repeats itself like a mosaic of {rows} x {cols} views, but shows no parallax; "
+            f"if it is one, give --grid {rows}x{cols}, or grid= in Python."
+        )
+    return dataclasses.replace(stored, order=OrderHints(finding=finding))
+
+
+def _repeats(picture: np.ndarray) -> int | None:
+    """Return how many views lie along the rows of a picture; None if it has cells of other kinds.
+
+    The period is the first shift that matches about as well as the best, as in the YIN pitch
+    detector (de Cheveigne and Kawahara 2002, JASA 111, steps 2 to 4).
+    """
+    width = picture.shape[1]
+    mismatch = _mismatch(picture)
+    if len(mismatch) < 3 or mismatch.min() > _GREATEST_MISMATCH:
+        return 1
+    inner = mismatch[1:-1]
+    is_dip = (inner <= mismatch[:-2]) & (inner <= mismatch[2:])
+    good_shifts = 1 + np.flatnonzero(is_dip & (inner < 1.5 * mismatch.min() + 0.02))
+    if not len(good_shifts):
+        return 1
+    period = int(good_shifts[0])
+    for count in sorted(range(2, _MOST_VIEWS + 1), key=lambda count: abs(width / count - period)):
+        size = width // count
+        is_whole_view = width % count == 0 and size >= max(_SMALLEST_VIEW, 2 * count)
+        if is_whole_view and abs(size - period) < _GREATEST_PARALLAX * size:
+            return count
+    return None
+
+
+def _mismatch(picture: np.ndarray) -> np.ndarray:
+    """Return, for each shift along the rows, the squared difference over its mean up to there."""
+    lines = picture[:: max(1, len(picture) // _LINES)].astype(float)
+    lines -= lines.mean(axis=1, keepdims=True)
+    width = lines.shape[1]
+    shifts = np.arange(1, int(0.6 * width))
+    power = (np.abs(np.fft.rfft(lines, 2 * width)) ** 2).sum(axis=0)
+    products = np.fft.irfft(power)[shifts]
+    energy = np.cumsum((lines**2).sum(axis=0))
+    squares = energy[width - 1 - shifts] + energy[-1] - energy[shifts - 1]
+    difference = np.maximum(squares - 2 * products, 0) / (width - shifts) + 1e-9
+    return np.concatenate([[1], difference * shifts / np.cumsum(difference)])

@@ -1,0 +1,42 @@
+"""One picture that holds a light field: ESLF tiles, a mosaic of views, or a lenslet image."""
+
+from pathlib import Path
+from typing import Any
+
+from .. import lytro, media
+from ..field import LightField
+from . import eslf, mosaics
+from .folders import open_slices
+from .naming import series_with
+from .stored import Options, Stored
+
+
+def peek(path: Path, options: Options) -> dict[str, Any]:
+    """Return the size of the picture. Only its pixels could show an unmarked one to be a field."""
+    if options.stack and (slices := series_with(path)):
+        return open_slices(slices, {}, options).facts()
+    header = media.peek_picture(path)
+    kind = "field" if eslf.is_marked(path, header) else "image"
+    return {"kind": kind, "format": header.format, "width": header.width, "height": header.height}
+
+
+def read(path: Path, options: Options) -> "Stored | lytro.RawImage":
+    """Open a picture as what the user, its marks or its pattern say that it is, in that order."""
+    if options.stack and (slices := series_with(path)):
+        return open_slices(slices, {}, options)
+    if options.grid:
+        return mosaics.open_mosaic(media.read_picture(path), options.grid, options)
+    if options.tile or eslf.is_marked(path, media.peek_picture(path)):
+        return eslf.open_eslf(media.read_picture(path), path, options)
+    if options.calibration is None and options.bayer is None:
+        picture = media.read_picture(path)
+        if grid := mosaics.find_grid(picture.samples):
+            return mosaics.open_mosaic(picture, grid, options)
+        if eslf.shows_tiles(picture):
+            return eslf.open_eslf(picture, path, options)
+    return lytro.read_lenslet(path, bayer=options.bayer, tone=options.tone)
+
+
+def write(field: LightField, path: Path, format: str) -> None:
+    """Write an ESLF picture."""
+    eslf.write_eslf(field, path)

@@ -1,0 +1,93 @@
+"""What passes between `load` and the reader of each format."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..field import Optics, Window
+
+
+class NoScene(InputError):
+    """A sound file or folder that holds something other than a light field or a focal stack."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user says about an input. `load` describes each option."""
+
+    stack: bool | None = None
+    """Whether a focal stack is wanted; None takes whichever the input is."""
+    calibration: Any = None
+    views: int | None = None
+    region: Sequence[int] | None = None
+    view_order: str = "auto"
+    grid: Sequence[int] | None = None
+    tile: int | None = None
+    bayer: str | None = None
+    array: str | None = None
+    axes: str | None = None
+    tone: str | float | None = None
+    optics: Optics | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.grid is not None and (np.shape(self.grid) != (2,) or min(self.grid) < 1):
+            raise InputError(f"grid is {self.grid!r}; expected (rows, cols), such as (4, 9).")
+
+
+class Samples(NamedTuple):
+    """A part of a scene, as it has been read."""
+
+    light: np.ndarray
+    weights: np.ndarray | None = None
+    assumption: str = ""
+    """What had to be guessed about the tone."""
+
+
+@dataclass(frozen=True)
+class OrderHints:
+    """What a file suggests about the order of its views, where parallax cannot tell."""
+
+    mirror: str = "flip-columns"
+    """The step that mends a grid whose rows and columns show parallax of opposite signs."""
+    expected: str = ""
+    """The steps that such files usually need. They are taken if parallax shows nothing."""
+    finding: str | None = None
+    """What `parallax.examine` found, if the reader has asked it already."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A light field or a focal stack that is still in its file, to be read whole or in part."""
+
+    shape: tuple[int, ...]
+    """``(view_rows, view_cols, rows, cols)`` or ``(slices, rows, cols)``."""
+    read: Callable[[Window], Samples]
+    """Takes one slice for each axis of `shape`."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    disparities: Any = None
+    order: OrderHints | None = None
+    """None for the files of this package, whose order is known."""
+    assumption: str = ""
+    """What had to be guessed about the layout."""
+
+    @property
+    def is_stack(self) -> bool:
+        return len(self.shape) == 3
+
+    def facts(self) -> dict[str, Any]:
+        """Return what `describe` reports."""
+        *counts, height, width = map(int, self.shape)
+        facts: dict[str, Any]
+        if self.is_stack:
+            facts = {"kind": "stack", "slices": counts[0]}
+        else:
+            facts = {"kind": "field", "views": counts}
+        facts |= {"width": width, "height": height}
+        if isinstance(calibration := self.metadata.get("calibration"), dict):
+            facts["calibration"] = calibration.get("method")
+        if isinstance(camera := self.metadata.get("camera"), dict):
+            facts |= {key: value for key, value in camera.items() if key not in facts}
+        return facts
