@@ -132,7 +132,8 @@ def paper_tables(assets, cache, repeats):
         cues = {cue: described(rule, depth, **VARIANTS[name]) for cue, name in names.items()}
         errors = []
         for split in splits:
-            accepted = fit_model("defocus", cues, live, subjects, split=split).score(cues) >= 0
+            model = fit_model("defocus", cues, live, subjects, split=split)
+            accepted = np.array([own.score >= 0 for own in model.opinions(cues, count=len(live))])
             errors.append(1 - balanced_accuracy_score(live[split.test], accepted[split.test]))
         return percent(errors)
 

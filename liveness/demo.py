@@ -11,7 +11,7 @@ import numpy as np
 import lightfield as lf
 
 from . import reports
-from .detection import detect
+from .examine import examine_scene
 from .faces.face import Point
 from .simulation import Camera, Conditions, Figure, Portrait, Scene, compose, sensor
 
@@ -51,9 +51,7 @@ def run_demo(output: Path, *, overwrite: bool = False) -> lf.batch.Outcome:
     field = lf.decode(raw)
 
     def judge(_: lf.batch.Source, stem: Path) -> dict[str, Any]:
-        faces = detect(field)
-        reports.save_evidence(field, faces, stem)
-        return {"faces": [face.to_dict() for face in faces]}
+        return examine_scene(field, stem)
 
     (outcome,) = lf.batch.run(judge, [source], output=output, overwrite=overwrite)
     if outcome.error:

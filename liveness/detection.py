@@ -1,34 +1,31 @@
-"""From a light field or a focal stack to faces with verdicts."""
+"""From a light field or a focal stack to faces with verdicts: find, measure, score, decide."""
 
 import functools
 import os
-from typing import Literal, Protocol, get_args
+from typing import Any
 
 import lightfield as lf
 
-from . import stacks, training
-from .detector import KIND, LFHoGDetector
+from .detector import LFHoGDetector
 from .faces.face import Face
 from .finding import find_faces
-from .relief import Relief, field_relief, measure_parallax
-from .storage import SHIPPED, ModelFile
-from .verdicts import backed_by_depth, by_relief
+from .methods import METHODS
+from .model import Model, load_model
+from .presentation import Presentation, kind_of
+from .storage import SHIPPED
 
-Method = Literal["lfhog", "defocus", "combined"]
-Source = lf.LightField | lf.FocalStack
+ModelLike = Any
+"""A path, a `Model`, or a fitted `LFHoGDetector` or `DefocusClassifier`."""
 
-
-class Judge(Protocol):
-    """A model: anything that gives a face its verdict."""
-
-    def judge(self, source: Source, face: Face, /) -> Face: ...
+_RELIEF_ALONE = Model("relief")
+"""The default for a stack, which has no views for LFHoG to take parallax from."""
 
 
 def detect(
-    source: Source,
+    source: lf.LightField | lf.FocalStack,
     *,
-    method: Method | None = None,
-    model: lf.files.PathLike | Judge | None = None,
+    method: str | None = None,
+    model: ModelLike | None = None,
 ) -> list[Face]:
     """Find the faces in a light field or a focal stack and tell live ones from pictures.
 
@@ -36,66 +33,105 @@ def detect(
     ----------
     source : LightField or FocalStack
     method : {"lfhog", "defocus", "combined"}, optional
-        Use that method alone. By default LFHoG and the relief test must agree. With the shipped
-        models, no method calls a face live unless its depth was measured.
+        Which shipped model to use; "combined" has none. By default "lfhog" for a light field, and
+        the relief test alone for a stack. No shipped model calls a face live unless the relief
+        test measured a head.
     model : path or model, optional
-        What ``liveness train``, `liveness.train` or `LFHoGDetector.fit` made.
+        What ``liveness train`` or `liveness.train` made, or a fitted `LFHoGDetector` or
+        `DefocusClassifier`.
 
     Returns
     -------
     list of Face
-        From left to right.
+        From left to right. `liveness.verdict` has the rules that hold for every method and model.
+
+    Raises
+    ------
+    InputError
+        If the method or model cannot judge this kind of source.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> blank_wall = lf.LightField(np.ones((3, 3, 64, 64)))
+    >>> detect(blank_wall)
+    []
     """
-    if not isinstance(source, Source):
+    return examine_faces(source, open_model(method, model))[0]
+
+
+def examine_faces(
+    source: lf.LightField | lf.FocalStack, model: Model | None
+) -> tuple[list[Face], list[Presentation]]:
+    """Do as `detect`, and also return what was measured of each face."""
+    if not isinstance(source, lf.LightField | lf.FocalStack):
         raise TypeError(
             f"detect needs a LightField or a FocalStack, not a {type(source).__name__}; "
             "open a file with lightfield.load, or wrap an array in lightfield.LightField."
         )
-    judge = open_judge(method, model)
-    if isinstance(judge, LFHoGDetector) and isinstance(source, lf.LightField):
-        return judge.detect(source, agree=method is None)
-    if isinstance(judge, LFHoGDetector):  # A stack has no views to take parallax from.
-        return [by_relief(face, _relief(source, face)) for face in find_faces(source)]
-    faces = [judge.judge(source, face) for face in find_faces(source)]
     if model is None:
-        return [backed_by_depth(face, _relief(source, face)) for face in faces]
-    return faces
+        model = shipped_model("lfhog") if isinstance(source, lf.LightField) else _RELIEF_ALONE
+    model.check_kind(kind_of(source))
+    # The matrices are small: BLAS gains nothing from threads, and on a busy machine they wait.
+    with lf.compiled.one_blas_thread():
+        faces = find_faces(source, **_pyramid_options(model))
+        presentations = [Presentation(source, face, model.pair_options) for face in faces]
+        return [model.judge_presentation(shown) for shown in presentations], presentations
 
 
-def open_judge(
-    method: Method | None, model: lf.files.PathLike | Judge | None
-) -> Judge | LFHoGDetector:
-    """Return the model that `detect` would use, or say why there is none."""
-    if method not in (None, *get_args(Method)):
-        raise ValueError(f"method is {method!r}; choose from {', '.join(get_args(Method))}.")
+def open_model(method: str | None, model: ModelLike | None) -> Model | None:
+    """Return the model that the options of `detect` name, or None if they leave it open.
+
+    Examples
+    --------
+    >>> open_model("lfhog", None).kinds
+    ('field',)
+    """
+    if method is not None and method not in METHODS:
+        raise ValueError(f"method is {method!r}; choose from {', '.join(METHODS)}.")
     if model is None:
-        if method == "combined":
-            raise lf.InputError(
-                "no combined model is shipped, as colour texture belongs to one camera and room; "
-                "make one with `liveness train` and give it as the model."
-            )
-        return _shipped_defocus() if method == "defocus" else LFHoGDetector()
-    judge = _load(model) if isinstance(model, str | os.PathLike) else model
-    own = getattr(judge, "method", "lfhog")
-    if method not in (None, own):
+        return None if method is None else shipped_model(method)
+    opened = _as_model(model)
+    if method not in (None, opened.method):
         raise lf.InputError(
-            f"the model is for the {own} method, not {method}; leave the method out."
+            f"the model is for the {opened.method} method, not {method}; leave the method out."
         )
-    return judge
-
-
-def _load(path: lf.files.PathLike) -> Judge | LFHoGDetector:
-    if ModelFile.load(path).kind == KIND:
-        return LFHoGDetector.load(path)
-    return training.load_model(path)
+    return opened
 
 
 @functools.cache
-def _shipped_defocus() -> Judge:
-    return training.load_model(SHIPPED / "defocus.npz")
+def shipped_model(method: str) -> Model:
+    """Return the package's own model for a method."""
+    if not METHODS[method].shipped:
+        raise lf.InputError(
+            f"no {method} model is shipped, as colour texture belongs to one camera and room; "
+            "make one with `liveness train` and give it as the model."
+        )
+    return load_model(SHIPPED / METHODS[method].shipped)
 
 
-def _relief(source: Source, face: Face) -> Relief:
-    if isinstance(source, lf.LightField):
-        return field_relief(measure_parallax(source, face))
-    return stacks.measure_relief(source, face)
+def _as_model(model: ModelLike) -> Model:
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, str | os.PathLike):
+        return load_model(model)
+    if isinstance(model, LFHoGDetector):
+        return model.to_model()
+    from .defocus import DefocusClassifier  # Late, as it loads scikit-learn.
+
+    if isinstance(model, DefocusClassifier):
+        if not hasattr(model, "svm_"):
+            raise ValueError("the DefocusClassifier has learned nothing yet; call fit first.")
+        # Pairs show no relief, so a classifier that knows only pairs cannot ask for one.
+        return Model("defocus", {"defocus": model}, {"defocus": 1.0}, least_margin=None)
+    raise TypeError(
+        f"model is a {type(model).__name__}; give a model file, what liveness.train returned, "
+        "or a fitted LFHoGDetector or DefocusClassifier."
+    )
+
+
+def _pyramid_options(model: Model) -> dict[str, Any]:
+    """Return how finely to search for faces, where an `LFHoGDetector` has said so."""
+    settings = model.classifiers["lfhog"].settings if "lfhog" in model.classifiers else {}
+    return {name: settings[name] for name in ("scale_step", "stride") if name in settings}

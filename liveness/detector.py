@@ -1,4 +1,4 @@
-"""The LFHoG detector: a linear SVM that tells live faces, spoofs and background apart."""
+"""The LFHoG detector: the paper's linear SVM, with its settings, as an object to fit and use."""
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 
 import lightfield as lf
 
+from .cues import lfhog as cue
 from .faces.face import Face
 from .finding import find_faces, search_picture, shipped_finder
 from .lfhog import (
@@ -22,12 +23,13 @@ from .lfhog import (
     scan_pyramid,
     suppress,
 )
-from .relief import Parallax, field_relief, measure_parallax
-from .storage import SHIPPED, ModelFile
-from .verdicts import backed_by_depth, by_agreement
+from .model import Model, load_model
+from .presentation import Presentation
+from .relief import Parallax, measure_parallax
+from .storage import SHIPPED
 
-CLASSES = ("live", "spoof", "background")
-KIND = "lfhog detector"
+_MOST_BACKGROUND_OVERLAP = 0.2
+_MOST_FACE_OVERLAP = 0.3
 
 
 @dataclass(eq=False)
@@ -49,6 +51,13 @@ class LFHoGDetector:
         How dz is made; see `liveness.lfhog.DepthGradient`.
     C : float
         The SVM's penalty.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> LFHoGDetector().detect(lf.LightField(np.zeros((3, 3, 64, 64))))
+    []
     """
 
     scale_step: float = 0.7
@@ -95,27 +104,18 @@ class LFHoGDetector:
         picture, finder = search_picture(field), shipped_finder()
         faces = [*known, *finder.align(picture, list(known))]
         boxes = np.array([face.box for face in known])
-        others = [f for f in finder.propose(picture) if overlap(f.box, boxes).max(initial=0) < 0.2]
+        others = [
+            window
+            for window in finder.propose(picture)
+            if overlap(window.box, boxes).max(initial=0) < _MOST_BACKGROUND_OVERLAP
+        ]
         labels = [*(face.verdict for face in [*known, *known]), "background"]
         for label, face in zip(labels, faces + others, strict=False):
             yield label, self.describe(field, measure_parallax(field, face))
 
     def fit_descriptors(self, descriptors: np.ndarray, labels: Sequence[str]) -> Self:
         """Learn from descriptors labelled "live", "spoof" or "background", one against the rest."""
-        from sklearn.svm import LinearSVC
-
-        if not {"live", "spoof"} <= set(labels) <= set(CLASSES):
-            raise ValueError(f"labels are {sorted(set(labels))}; both live and spoof are needed.")
-        mean = descriptors.mean(axis=0)
-        self.weights_ = np.zeros((len(CLASSES), len(mean) + 1), np.float32)
-        self.weights_[:, -1] = -np.inf
-        for weights, name in zip(self.weights_, CLASSES, strict=True):
-            if name in labels:
-                svm = LinearSVC(
-                    C=self.C, dual=True, tol=0.01, class_weight="balanced", random_state=0
-                )
-                svm.fit(descriptors - mean, np.equal(labels, name))
-                weights[:] = np.r_[svm.coef_[0], svm.intercept_ - svm.coef_[0] @ mean]
+        self.weights_ = cue.fit_weights(descriptors, np.asarray(labels), C=self.C)
         return self
 
     def describe(self, field: lf.LightField, parallax: Parallax) -> np.ndarray:
@@ -124,28 +124,25 @@ class LFHoGDetector:
 
     def class_scores(self, descriptors: np.ndarray) -> np.ndarray:
         """Return the SVM's scores for live, spoof and background, along the last axis."""
-        return descriptors @ self._weights[:, :-1].T + self._weights[:, -1]
+        return self._classifier.class_scores(descriptors)
 
-    def detect(self, field: lf.LightField, *, agree: bool = True) -> list[Face]:
+    def to_model(self) -> Model:
+        """Return the detector as a model, which asks for a measured head."""
+        return Model("lfhog", {"lfhog": self._classifier}, {"lfhog": 1.0}, kinds=("field",))
+
+    def detect(self, field: lf.LightField) -> list[Face]:
         """Return the faces in a field, from left to right, each judged as by `judge`."""
         faces = find_faces(field, scale_step=self.scale_step, stride=self.stride)
-        return [self.judge(field, face, agree=agree) for face in faces]
+        return [self.judge(field, face) for face in faces]
 
-    def judge(self, field: lf.LightField, face: Face, *, agree: bool = True) -> Face:
-        """Return the face with a verdict.
-
-        With `agree`, the relief test shares in every verdict and in the score. Without, they are
-        LFHoG's alone, except that a face with no measurable depth is still not called live.
-        """
-        parallax = measure_parallax(field, face)
-        judged = _classed(face, self.class_scores(self.describe(field, parallax)))
-        return (by_agreement if agree else backed_by_depth)(judged, field_relief(parallax))
+    def judge(self, field: lf.LightField, face: Face) -> Face:
+        """Return the face with a verdict, in which the relief test shares."""
+        return self.to_model().judge(field, face)
 
     def scan(self, field: lf.LightField, disparity: float) -> list[Face]:
-        """Find and class faces in one step at one given nose plane, exactly as the paper does.
+        """Find and class faces in one step at one given nose plane, as the paper does.
 
-        The result is the SVM's raw opinion, which no relief test backs, so it is reported as the
-        score and reason of undecided faces.
+        The SVM's own score is in each face's evidence. The relief test shares in the verdict.
         """
         if self.dz == "parallax":
             raise ValueError('scan needs a detector fitted with dz="published" or "symmetric".')
@@ -153,50 +150,50 @@ class LFHoGDetector:
         slices = lf.color.to_grey(stack.images)
         nose, nearer, farther = perceptual(slices, 2 * float(slices.mean()))
         dz = self.gradient.from_slices(nose, nearer, farther)
-        boxes, scores = scan_pyramid(nose, dz, self._weights[:, :-1], self.layout, self.scale_step)
-        scores += self._weights[:, -1]
+        weights = self._classifier.weights
+        boxes, scores = scan_pyramid(nose, dz, weights[:, :-1], self.layout, self.scale_step)
+        scores += weights[:, -1]
+
+        # A window holds a face if live or spoof is above both zero and the background.
         lead = scores[:, :2].max(axis=1) - scores[:, 2].clip(0)
         boxes, scores, lead = boxes[lead > 0], scores[lead > 0], lead[lead > 0]
-        kept = suppress(boxes, lead, 0.3, limit=len(boxes), of_smaller=True)
-        faces = [_classed(Face.from_box(boxes[i].tolist()), scores[i]) for i in kept]
-        return [replace(face, verdict="undecided") for face in faces]
+        kept = suppress(boxes, lead, _MOST_FACE_OVERLAP, limit=len(boxes), of_smaller=True)
+        windows = [Face.from_box(box) for box in boxes[kept].tolist()]
+        faces = shipped_finder().align(search_picture(field), windows)
+        model = self.to_model()
+        return [
+            model.conclude(Presentation(field, face), model.weigh({"lfhog": float(score)}))
+            for face, score in zip(faces, cue.live_lead(scores[kept]), strict=True)
+        ]
 
     def save(self, path: lf.files.PathLike) -> None:
         """Write the settings and weights to a model file."""
-        ModelFile(KIND, asdict(self), {"weights": self._weights}).save(path)
+        self.to_model().save(path)
 
     @classmethod
     def load(cls, path: lf.files.PathLike = SHIPPED / "lfhog.npz") -> Self:
         """Read a detector that `save` wrote; by default the shipped one."""
-        file = ModelFile.load(path, KIND)
+        model = load_model(path)
+        if list(model.classifiers) != ["lfhog"] or model.threshold or model.kinds != ("field",):
+            raise lf.InputError(
+                "no LFHoGDetector saved this model; open it with liveness.training.load_model.",
+                path,
+            )
         try:
-            detector = cls(**file.settings)
-            detector.weights_ = file.arrays["weights"].reshape(3, detector.layout.size + 1)
-        except (KeyError, TypeError, ValueError) as error:
+            detector = cls(**model.classifiers["lfhog"].settings)
+        except (TypeError, ValueError) as error:
             raise lf.InputError(f"the detector's settings are damaged ({error}).", path) from error
+        detector.weights_ = model.classifiers["lfhog"].weights
         return detector
 
     @property
-    def _weights(self) -> np.ndarray:
+    def _classifier(self) -> cue.LFHoGClassifier:
         if self.weights_ is not None:
-            return self.weights_
-        shipped = _shipped()
-        same_layout = replace(self.layout, stride=shipped.stride) == shipped.layout
-        if not same_layout or self.gradient != shipped.gradient:
+            return cue.LFHoGClassifier(self.weights_, asdict(self))
+        classifier = replace(_shipped()._classifier, settings=asdict(self))
+        if cue.options(classifier) != cue.options(_shipped()._classifier):
             raise ValueError("the shipped weights are for the default descriptor; call fit first.")
-        return shipped._weights
-
-
-def _classed(face: Face, scores: np.ndarray) -> Face:
-    score = float(scores[0] - scores[1:].max()) / 2
-    reason = f"LFHoG sees {'a live face' if score > 0 else 'a picture'} (score {score:+.2f})"
-    return replace(
-        face,
-        verdict="live" if score > 0 else "spoof",
-        score=score,
-        reason=reason,
-        evidence={"LFHoG": score},
-    )
+        return classifier
 
 
 @functools.cache

@@ -6,20 +6,22 @@ from typing import Any
 import lightfield as lf
 
 from . import reports
-from .detection import Method, detect
+from .detection import examine_faces
+from .model import Model
 
 
 def examine(
-    source: lf.batch.Source,
-    stem: Path | None,
-    *,
-    method: Method | None = None,
-    model: Path | None = None,
+    source: lf.batch.Source, stem: Path | None, *, model: Model | None = None
 ) -> dict[str, Any]:
     """Open one input and return its faces; given a `stem`, also write their evidence there."""
-    scene = source.load()
-    faces = detect(scene, method=method, model=model)
-    found: dict[str, Any] = {"faces": [face.to_dict() for face in faces]}
+    return examine_scene(source.load(), stem, model=model)
+
+
+def examine_scene(
+    scene: lf.LightField | lf.FocalStack, stem: Path | None, *, model: Model | None = None
+) -> dict[str, Any]:
+    """Do as `examine`, for an input that is open already."""
+    faces, presentations = examine_faces(scene, model)
     if stem is not None:
-        found["scores"] = reports.save_evidence(scene, faces, stem)
-    return found
+        reports.save_evidence(scene, faces, presentations, stem)
+    return {"faces": [face.to_dict() for face in faces]}

@@ -12,8 +12,9 @@ ROOT = Path(__file__).parents[1]
 LAYERS = {
     "lightfield": "errors compiled color files media field lytro decoding depth rendering "
     "lens formats photo batch terminal viewer cli",
-    "liveness": "storage faces manifests relief verdicts lfhog finding detector stacks pairs "
-    "defocus reports training simulation detection examine demo cli",
+    "liveness": "methods storage faces manifests relief lfhog finding stacks pairs defocus "
+    "variation verdict presentation cues model detector detection reports training simulation "
+    "examine demo cli",
 }
 
 

@@ -2,14 +2,12 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 import lightfield as lf
 
-if TYPE_CHECKING:
-    from ..detection import Method
+from ..methods import METHODS
 
 
 @click.command()
@@ -23,11 +21,12 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--method",
-    type=click.Choice(["lfhog", "defocus", "combined"]),
-    help="Use one method alone. By default LFHoG and the relief test must agree.",
+    type=click.Choice(list(METHODS), case_sensitive=False),
+    help="The shipped model that must agree with the relief test.  [default: lfhog]",
 )
 @click.option("--model", type=lf.terminal.PATH, metavar="FILE", help="Made by `liveness train`.")
 @click.option("--stack", is_flag=True, help="Folders hold focal slices, not views.")
+@lf.terminal.overwrite_option
 def detect(
     paths: tuple[Path, ...],
     calibration: Path | None,
@@ -35,31 +34,36 @@ def detect(
     scheduler: str | None,
     as_json: bool,
     output: Path | None,
-    method: "Method | None",
+    method: str | None,
     model: Path | None,
     stack: bool,
+    overwrite: bool,
 ) -> None:
     """Find faces and call each live, spoof or undecided.
 
     SRC is a camera file, a light field, a focal stack, or a folder of them.
     """
     from .. import reports
-    from ..detection import open_judge
+    from ..detection import open_model
     from ..examine import examine
 
-    if method == "combined" and model is None:
-        raise click.UsageError("--method combined needs a --model made by `liveness train`.")
-    open_judge(method, model)  # A bad model is one error, not one for each input.
-    model = model and model.absolute()
-    task = partial(examine, method=method, model=model)
+    if method and model is None and not METHODS[method].shipped:
+        raise click.UsageError(f"--method {method} needs a --model made by `liveness train`.")
+    task = partial(examine, model=open_model(method, model))
     settings = {
         "command": "detect",
         "method": method,
-        "model": model and lf.batch.fingerprint(model),
+        "model": model and lf.batch.content_digest(model),
     }
     sources = lf.batch.find_sources(paths, calibration=calibration, stack=stack, exclude=output)
     run = lf.batch.run(
-        task, sources, output=output, settings=settings, jobs=jobs, scheduler=scheduler
+        task,
+        sources,
+        output=output,
+        settings=settings,
+        jobs=jobs,
+        scheduler=scheduler,
+        overwrite=overwrite,
     )
     outcomes = []
     for outcome in lf.terminal.follow(run, len(sources), "examined"):
@@ -69,7 +73,7 @@ def detect(
         elif not outcome.error:
             show_faces(outcome)
     if output:
-        reports.write_detections(output, outcomes)
+        reports.write_detections(output, outcomes, overwrite=overwrite)
         lf.terminal.say(f"The evidence is in {output / 'report.html'}")
 
 

@@ -8,7 +8,9 @@ import click
 
 import lightfield as lf
 
-METHOD = click.Choice(["lfhog", "defocus", "combined"], case_sensitive=False)
+from ..methods import METHODS, TRAINABLE
+
+METHOD = click.Choice(TRAINABLE, case_sensitive=False)
 
 
 def manifest_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -27,10 +29,22 @@ def manifest_options(command: Callable[..., Any]) -> Callable[..., Any]:
             default=True,
             help="Weigh our blur map beside the defocus paper's features (the default), or not.",
         ),
+        click.option(
+            "--cache/--no-cache",
+            default=True,
+            help="Keep the features in your cache folder for the next run (the default), or not.",
+        ),
+        lf.terminal.overwrite_option,
         click.argument("manifest", type=lf.terminal.PATH),
     ):
         command = option(command)
     return command
+
+
+def check_blur_map(method: str, blur_map: bool) -> None:
+    """Refuse ``--no-blur-map`` for a method that has none."""
+    if not blur_map and "blur" not in METHODS[method].cues:
+        raise click.UsageError(f"--method {method} has no blur map; leave out --no-blur-map.")
 
 
 @click.command()
@@ -49,23 +63,25 @@ def manifest_options(command: Callable[..., Any]) -> Callable[..., Any]:
     help="The model file to write, such as lab.npz.",
 )
 @manifest_options
-def train(manifest: Path, method: str, output: Path, **reading: Any) -> None:
+def train(manifest: Path, method: str, output: Path, overwrite: bool, **reading: Any) -> None:
     """Train a model on your own captures.
 
     MANIFEST is a CSV file with the columns path, label (live, spoof or none) and subject, and
     perhaps attack, split, kind, ear_path, a box or eye positions. Rows whose split is test are
-    left out. Use the model with `liveness detect --model`.
+    left out. `liveness manifest` makes one from file names. Use the model
+    with `liveness detect --model`.
     """
+    check_blur_map(method, reading["blur_map"])
     from .. import training
-    from ..storage import ModelFile
 
-    if output.exists():
-        try:
-            ModelFile.load(output)
-        except lf.InputError as error:
-            raise lf.InputError("not a model, so it is not overwritten.", output) from error
-    output.parent.mkdir(parents=True, exist_ok=True)
-    model = training.train(manifest, method, progress=lf.terminal.progress, **reading)
-    model.save(output)
+    with lf.terminal.writing(
+        output, manifest, reading["calibration"], overwrite=overwrite
+    ) as draft:
+        model = training.train(manifest, method, progress=lf.terminal.progress, **reading)
+        model.save(draft)
     weights = ", ".join(f"{cue} {weight:.2f}" for cue, weight in model.weights.items())
     lf.terminal.say(f"Wrote {output}: {len(model.people)} people; weights: {weights}.")
+    if model.least_margin is None:
+        lf.terminal.say(
+            "Most of the live faces had no measurable relief, so the model does not ask for one."
+        )

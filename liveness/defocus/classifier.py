@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import lightfield as lf
 
-from ..storage import ModelFile
+from ..storage import MODEL, ModelFile
 from .base import SIZE, PairFeature, Pairs, grey_pairs
 from .blur import BlurMap
 from .focus import FocusFeature
@@ -149,14 +149,21 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: lf.files.PathLike) -> None:
         """Write the fitted classifier, without a pickle. ``liveness detect --model`` takes it."""
-        self.to_file().save(path)
+        classifiers = {"defocus": self.to_file()}
+        ModelFile.of_classifiers(classifiers, method="defocus", least_margin=None).save(path)
 
     @classmethod
     def load(cls, path: lf.files.PathLike) -> Self:
         """Read a classifier that `save` wrote."""
-        file = ModelFile.load(path, "defocus")
+        file = ModelFile.load(path, MODEL)
         try:
-            return cls.from_file(file)
+            if (cues := list(file.settings["classifiers"])) != ["defocus"]:
+                raise lf.InputError(
+                    f"it weighs {', '.join(cues)}, so it is no single defocus classifier; "
+                    "open it with liveness.training.load_model.",
+                    path,
+                )
+            return cls.from_file(file.classifier("defocus"))
         except (KeyError, TypeError) as error:
             raise lf.InputError(f"the model is damaged ({error}).", path) from error
 

@@ -1,9 +1,28 @@
-"""Upright, eye-aligned crops of faces."""
+"""Crops of faces: as they lie in the picture, or upright and aligned by the eyes."""
 
 import cv2
 import numpy as np
 
-from .face import Face
+from .face import Box, Face
+
+_MARGIN = 0.15
+"""How much of its surroundings `face_crop` keeps on each side of a box, as a share of its size."""
+
+
+def face_crop(image: np.ndarray, box: Box) -> np.ndarray:
+    """Return the pixels of a box and a little of its surroundings, as far as the image reaches.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> face_crop(np.zeros((100, 100)), (0, 40, 20, 20)).shape
+    (26, 23)
+    """
+    corner, size = np.array(box[:2]), np.array(box[2:])
+    limit = np.array(image.shape[1::-1])
+    low = np.clip(corner - _MARGIN * size, 0, limit - 1).astype(int)
+    high = np.clip(corner + (1 + _MARGIN) * size, low + 1, limit).astype(int)
+    return image[low[1] : high[1], low[0] : high[0]]
 
 
 def crop_matrix(face: Face, size: int, *, eye_distance: float, eye_row: float) -> np.ndarray:

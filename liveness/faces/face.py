@@ -1,10 +1,14 @@
 """A face, its verdict, and the frame of reference that its eyes define."""
 
+import html
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+
+import lightfield as lf
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -15,6 +19,10 @@ FACE_WIDTH = 2.3
 """A face's width, and the side of its box, in eye distances (about 150 mm)."""
 BOX_DROP = 0.4
 """How far the centre of the box lies below the eyes, in eye distances."""
+NOSE_DROP = 0.6
+"""How far the tip of the nose usually lies below the eyes, in eye distances."""
+NO_EVIDENCE = -1.0
+"""The score of a face about which nothing could be measured."""
 
 
 @dataclass(frozen=True)
@@ -29,19 +37,29 @@ class Face:
         ``left_eye`` (on the image's left), ``right_eye`` and ``nose``.
     verdict : {"live", "spoof", "undecided"}
     score : float
-        Higher means more likely live.
+        Higher means more likely live, and it is 0 or more exactly when the verdict is live.
     reason : str
         Why, and for an undecided face what to do about it.
     evidence : dict
-        The measurements behind the verdict, for reports.
+        The numbers behind the verdict: each cue's score under ``scores``, and ``relief`` with
+        its standard error ``relief_error``, which are None where nothing could be measured.
+    picture : ndarray or None
+        A small upright crop of a judged face, in linear light.
+
+    Examples
+    --------
+    >>> face = Face.from_eyes((40, 50), (80, 50))
+    >>> face.eye_distance, face.landmarks["nose"], face.verdict
+    (40.0, (60.0, 74.0), 'undecided')
     """
 
     box: Box
     landmarks: dict[str, Point]
     verdict: Verdict = "undecided"
-    score: float = 0.0
+    score: float = NO_EVIDENCE
     reason: str = "not judged yet"
     evidence: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    picture: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def from_eyes(cls, left_eye: Point, right_eye: Point, nose: Point | None = None) -> "Face":
@@ -50,7 +68,7 @@ class Face:
         if not 0 < abs(right - left) < np.inf:
             raise ValueError(f"the eyes {left_eye} and {right_eye} must be two different points.")
         middle, down = (left + right) / 2, (right - left) * 1j
-        tip = middle + 0.6 * down if nose is None else complex(*nose)
+        tip = middle + NOSE_DROP * down if nose is None else complex(*nose)
         side = FACE_WIDTH * abs(down)
         corner = middle + BOX_DROP * down - side / 2 * (1 + 1j)
         points = {"left_eye": left, "right_eye": right, "nose": tip}
@@ -109,6 +127,21 @@ class Face:
                 for name, point in self.landmarks.items()
             },
             "verdict": self.verdict,
-            "score": round(float(self.score), 4),
+            # Downwards, or a score just below zero would become zero, which means live.
+            "score": math.floor(self.score * 10_000) / 10_000,
             "reason": self.reason,
+            "evidence": self.evidence,
         }
+
+    def _repr_html_(self) -> str:
+        """Show the face with its verdict in a notebook."""
+        picture = ""
+        if self.picture is not None:
+            picture = f'<img src="{lf.formats.image_uri(self.picture)}" alt="The face">'
+        x, y, width, height = self.box
+        place = f"{width:.0f} px at ({x + width / 2:.0f}, {y + height / 2:.0f})"
+        return (
+            f'<div style="display: flex; gap: 1em; align-items: center">{picture}<div>'
+            f"<b>{html.escape(self.verdict)}</b>, score {self.score:+.2f}, {place}<br>"
+            f"{html.escape(self.reason)}</div></div>"
+        )

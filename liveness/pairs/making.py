@@ -10,9 +10,9 @@ import lightfield as lf
 
 from ..faces.alignment import crop_matrix
 from ..faces.face import Face
-from ..finding import Source, find_faces
-from ..relief import measure_parallax
-from ..stacks import NOSE_TO_EAR_MM, DepthEvidence, measure_depth, sweep, track
+from ..finding import find_faces
+from ..relief import Parallax, measure_parallax
+from ..stacks import NOSE_TO_EAR_MM, DepthEvidence, StackDepth, measure_depth, sweep, track
 from .pair import EYE_DISTANCE, EYE_ROW, SIZE, DefocusPair
 
 PairSource = lf.LightField | lf.FocalStack | Sequence[np.ndarray]
@@ -55,15 +55,30 @@ def defocus_pair(
     ------
     InputError
         If there is no face, or a stack has a single slice.
+
+    Notes
+    -----
+    These are the two pictures of Kim, Ban and Lee (2015), with nothing marked by hand.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> field = lf.LightField(np.random.default_rng(0).random((3, 3, 64, 64)))
+    >>> defocus_pair(field, Face.from_box((8, 8, 48, 48))).nose.shape
+    (150, 150)
     """
-    if rule not in RULES:
-        raise ValueError(f"rule is {rule!r}; choose from {', '.join(RULES)}.")
+    if isinstance(source, lf.LightField | lf.FocalStack) and ear_face is not None:
+        raise ValueError("ear_face is for two photographs; leave it out.")
     if isinstance(source, lf.LightField):
-        return _from_field(source, _located(face, source, source.shape[2:4]), aperture, rule)
-    if aperture != 1:
-        raise lf.InputError("only a light field's aperture can be chosen; leave it at 1.")
+        parallax = measure_parallax(source, _located(face, source, source.shape[2:4]))
+        return field_pair(source, parallax, aperture=aperture, rule=rule)
     if isinstance(source, lf.FocalStack):
-        return _from_stack(source, _located(face, source, source.images.shape[1:3]), rule)
+        if len(source) < 2:
+            raise lf.InputError("a pair needs a stack of two slices or more; this has one.")
+        depth = measure_depth(source, _located(face, source, source.images.shape[1:3]))
+        return stack_pair(depth, aperture=aperture, rule=rule)
+    _check_options(rule, aperture)
     return _from_photographs(source, face, ear_face)
 
 
@@ -79,10 +94,16 @@ def full_frames(
     return list(source)
 
 
-def _from_field(
-    field: lf.LightField, face: Face, aperture: ApertureLike, rule: Rule
+def field_pair(
+    field: lf.LightField,
+    parallax: Parallax,
+    *,
+    aperture: ApertureLike = 1.0,
+    rule: Rule = "sharpest",
 ) -> DefocusPair:
-    parallax = measure_parallax(field, face, scale=1.35)
+    """Return the `defocus_pair` of a face whose parallax is measured already."""
+    _check_options(rule)
+    face = parallax.face
     weighted = parallax.gradient / parallax.noise_area
     moment, energy = (
         (weighted * term).sum(axis=0) for term in (parallax.change, parallax.gradient)
@@ -108,10 +129,12 @@ def _spread(field: lf.LightField, aperture: ApertureLike) -> float:
     return float(np.sqrt(np.cov(viewpoints, aweights=shares, bias=True).trace() / 2))
 
 
-def _from_stack(stack: lf.FocalStack, face: Face, rule: Rule) -> DefocusPair:
-    if len(stack) < 2:
-        raise lf.InputError("a pair needs a stack of two slices or more; this has one.")
-    depth = measure_depth(stack, face)
+def stack_pair(
+    depth: StackDepth, *, aperture: ApertureLike = 1.0, rule: Rule = "sharpest"
+) -> DefocusPair:
+    """Return the `defocus_pair` of a face whose depth in a stack is measured already."""
+    _check_options(rule, aperture)
+    stack, face = depth.stack, depth.evidence.face
     planes, nose, ear = depth.sweep.planes, depth.evidence.head.nose, depth.evidence.ear
     nearer = 1 if stack.disparities is not None or nose >= ear else -1
     gap = float(nearer * (nose - ear) * EYE_DISTANCE / sweep.EYE_DISTANCE)
@@ -132,6 +155,13 @@ def _from_stack(stack: lf.FocalStack, face: Face, rule: Rule) -> DefocusPair:
     if stack.disparities is not None:
         disparities = np.interp([nose, ear], planes, stack.disparities[depth.sweep.slices]).tolist()
     return DefocusPair(nose_image, ear_image, disparities[0], disparities[1], gap, slices)
+
+
+def _check_options(rule: Rule, fixed_aperture: ApertureLike = 1.0) -> None:
+    if rule not in RULES:
+        raise ValueError(f"rule is {rule!r}; choose from {', '.join(RULES)}.")
+    if fixed_aperture != 1:
+        raise lf.InputError("only a light field's aperture can be chosen; leave it at 1.")
 
 
 def _from_photographs(
@@ -160,7 +190,9 @@ def _likeness(first: np.ndarray, second: np.ndarray) -> float:
     return float(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED).item())
 
 
-def _located(face: Face | None, source: Source, shape: tuple[int, ...]) -> Face:
+def _located(
+    face: Face | None, source: lf.LightField | lf.FocalStack | np.ndarray, shape: tuple[int, ...]
+) -> Face:
     """Return the given face if it is in the picture, or with none the largest that is found."""
     face = face or max(find_faces(source), key=lambda found: found.eye_distance, default=None)
     if face is None:

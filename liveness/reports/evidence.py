@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 import lightfield as lf
 
 from ..faces.face import Face
-from ..pairs import defocus_pair
+from ..presentation import Presentation
 
 _COLORS = {"live": (40, 200, 90), "spoof": (240, 60, 60), "undecided": (250, 190, 30)}
 _LEAST_WIDTH = 900
@@ -19,28 +18,21 @@ _BEHIND, _LEVEL, _IN_FRONT, _BLANK = (33, 102, 172), (247, 247, 247), (178, 24, 
 
 
 def save_evidence(
-    source: lf.LightField | lf.FocalStack, faces: Sequence[Face], stem: Path
-) -> list[dict[str, Any]]:
-    """Write the annotated picture and each face's evidence beside `stem`; return the scores."""
+    source: lf.LightField | lf.FocalStack,
+    faces: Sequence[Face],
+    presentations: Sequence[Presentation],
+    stem: Path,
+) -> None:
+    """Write the annotated picture and each face's evidence beside `stem`."""
     picture = source.center_view if isinstance(source, lf.LightField) else lf.all_in_focus(source)
     pictures = {"faces.jpg": annotated(picture, faces)}
-    scores = []
-    for number, face in enumerate(faces, 1):
-        pair = defocus_pair(source, face)
+    for number, shown in enumerate(presentations, 1):
+        pair, relief = shown.pair, shown.relief
         pictures |= {f"face{number}-nose.png": pair.nose, f"face{number}-ear.png": pair.ear}
-        figures = {"Score": f"{face.score:+.2f}", "Face width": f"{face.box[2]:.0f} px"}
-        if "LFHoG" in face.evidence:
-            figures["LFHoG score"] = f"{face.evidence['LFHoG']:+.2f}"
-        relief = face.evidence.get("relief")
-        if relief and np.isfinite(relief.error):
-            figures["Relief"] = f"{relief.amplitude:z.2f} ± {relief.error:.2f}"
+        if np.isfinite(relief.error):
             pictures[f"face{number}-relief.png"] = relief_picture(relief.map)
-        if pair.nose_disparity is not None:
-            figures["Nose, ear plane"] = f"{pair.nose_disparity:+.3f}, {pair.ear_disparity:+.3f} px"
-        scores.append(figures)
     for name, image in pictures.items():
         lf.formats.write_image(f"{stem}-{name}", image)
-    return scores
 
 
 def annotated(image: np.ndarray, faces: Sequence[Face]) -> np.ndarray:

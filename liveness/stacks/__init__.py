@@ -1,7 +1,7 @@
 """Faces in focal stacks: depth from focus, whatever the steps between the slices."""
 
 from .depth import StackDepth, measure_depth, nose_slice
-from .relief import measure_relief
+from .relief import measure_relief, stack_relief
 from .shape import NOSE_TO_EAR_MM, DepthEvidence
 from .tracking import track
 
@@ -12,5 +12,6 @@ __all__ = [
     "measure_depth",
     "measure_relief",
     "nose_slice",
+    "stack_relief",
     "track",
 ]

@@ -33,8 +33,12 @@ def measure_relief(stack: lf.FocalStack, face: Face) -> Relief:
     The steps between slices may be unknown and uneven, and run either way. The amplitude is the
     relief of the nose and eye sockets against the roundness of the same face.
     """
-    measured = measure_depth(stack, face)
-    planes = measured.sweep.planes
+    return stack_relief(measure_depth(stack, face))
+
+
+def stack_relief(measured: StackDepth) -> Relief:
+    """Return the relief of a face whose depth is measured already."""
+    stack, planes = measured.stack, measured.sweep.planes
     if len(planes) < len(stack) / 3 and np.abs(planes).max() < 3:
         return Relief(0.0, np.inf, doubt=_SHUFFLED)
     if min(-planes[0], planes[-1]) < _LEAST_SWEEP:

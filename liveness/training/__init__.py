@@ -1,15 +1,13 @@
 """Train and evaluate liveness models on captures that a manifest lists."""
 
+from ..cues.learners import defocus_learner, radial_learner
 from ..manifests import Row, read_manifest, write_manifest
-from .corpus import train
-from .evaluation import evaluate
+from ..model import Model, load_model
+from .evaluation import Evaluation, evaluate, write_report
 from .fitting import fit_model, held_out_hter
-from .learners import defocus_learner, radial_learner
 from .metrics import equal_error_rate
-from .model import Model, load_model
 from .protocols import Split, fold_splits, paper_splits
-from .report import write_report
-from .results import Evaluation
+from .trainer import train
 
 __all__ = [
     "Evaluation",

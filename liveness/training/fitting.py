@@ -7,20 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from .features import METHODS, PAIR_CUES
-from .learners import Learner, Scorer, defocus_learner, linear_learner
-from .media import media_learner
+from ..cues import cue_named
+from ..cues.learners import Learner, Scorer
+from ..methods import cues_of
+from ..model import Model
 from .metrics import equal_error_point, half_total_error
-from .model import Model
 from .protocols import Split, named_split
 
-_LEARNERS: dict[str, Learner] = {
-    "lfhog": linear_learner,
-    **{cue: defocus_learner(classifier) for cue, classifier in PAIR_CUES.items()},
-    "texture": media_learner,
-}
 _FEWEST_OF_A_TYPE = 6
 _WEIGHT_PENALTY = 0.02
+_WEAKEST_SHARE, _SLACK = 0.1, 0.75
+"""A model asks for `_SLACK` times the relief that all but this share of its live faces had."""
+_LEAST_DEMAND = 0.3
+"""About one standard error of relief, as a share of what makes a head."""
 
 
 def fit_model(
@@ -30,6 +29,7 @@ def fit_model(
     subjects: ArrayLike,
     *,
     attacks: ArrayLike | None = None,
+    relief_margins: ArrayLike | None = None,
     split: Split | None = None,
     **settings: Any,
 ) -> Model:
@@ -42,16 +42,34 @@ def fit_model(
         Any of the method's cues: "lfhog", "defocus" (Fusion.ver1), "blur" and "texture".
     live, subjects, attacks : array_like of shape (n,)
         Whether each row is live, who it shows, and its type of attack.
+    relief_margins : array_like of shape (n,), optional
+        Each row's `Relief.margin`. Without them, the model asks for a measured head.
     split : Split, optional
         Its test rows are never looked at. By default every row trains.
     **settings
         Further attributes of the `Model`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> live, subjects = np.arange(20) % 2 == 0, np.arange(20) // 2
+    >>> maps = np.random.default_rng(0).normal(size=(20, 80)) + live[:, None]
+    >>> fit_model("defocus", {"blur": maps}, live, subjects).weights
+    {'blur': 1.0}
     """
     live, subjects = np.asarray(live, bool), np.asarray(subjects)
     split = split or named_split(["train"] * len(live))
     classes = np.where(live, 0, 1 if attacks is None else _attack_classes(attacks, split))
-    cues = [cue for cue in METHODS[method] if cue in features]
-    tuned = [_tune(_LEARNERS[cue], features[cue], classes, subjects, split) for cue in cues]
+    if strays := set(features) - set(cues_of(method)):
+        raise ValueError(f"the {method} method has no cue {', '.join(sorted(strays))}.")
+    if relief_margins is not None:
+        learned_from = live & (split.train | split.dev)
+        settings["least_margin"] = depth_demand(np.asarray(relief_margins)[learned_from])
+
+    cues = [cue for cue in cues_of(method) if cue in features]
+    tuned = [
+        _tune(cue_named(cue).module.learn, features[cue], classes, subjects, split) for cue in cues
+    ]
     classifiers, scores, dev_live = zip(*tuned, strict=True)
     weights = fusion_weights(np.column_stack(scores), dev_live[0])
     threshold, _ = equal_error_point(np.column_stack(scores) @ weights, dev_live[0])
@@ -63,6 +81,24 @@ def fit_model(
         threshold,
         **settings,
     )
+
+
+def depth_demand(margins: np.ndarray) -> float | None:
+    """Return the `Model.least_margin` that the relief margins of live training faces call for.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> depth_demand(np.array([0.9, 1.4, 2.0]))  # All were clearly heads.
+    0.0
+    >>> depth_demand(np.array([-1.0, -0.6, 0.1])) is None  # Most had no measurable relief.
+    True
+    """
+    if len(margins) == 0 or np.median(margins) < 0:
+        return None
+    # One plus a margin is the relief as a share of what makes a head.
+    share = _SLACK * (1 + np.quantile(margins, _WEAKEST_SHARE))
+    return float(np.clip(share, _LEAST_DEMAND, 1) - 1)
 
 
 def held_out_hter(
@@ -109,7 +145,7 @@ def _tune(
 ) -> tuple[Scorer, np.ndarray, np.ndarray]:
     """Return the best of a learner's classifiers, its development scores, and which are live."""
     scores, live = [], []
-    for train, dev in split.rehearsals(subjects, classes == 0):
+    for train, dev in split.inner_folds(subjects, classes == 0):
         candidates, held_out = learner(features[train], classes[train]), features[dev]
         scores.append([candidate.decision_function(held_out) for candidate in candidates])
         live.append(classes[dev] == 0)

@@ -1,6 +1,4 @@
-"""Error rates as ISO/IEC 30107-3 and the defocus paper define them. High scores mean live."""
-
-from typing import Any
+"""The error rates by which settings and thresholds are chosen. High scores mean live."""
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,7 +13,14 @@ def error_curve(scores: np.ndarray, live: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def equal_error_rate(scores: np.ndarray, live: np.ndarray) -> float:
-    """Return the rate at which the two errors cross, or NaN if a class is missing."""
+    """Return the rate at which the two errors cross, or NaN if a class is missing.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> equal_error_rate(np.array([3, 1, 2, 0]), np.array([True, True, False, False]))
+    0.5
+    """
     if live.all() or not live.any():
         return np.nan
     far, frr = error_curve(scores, live)
@@ -46,31 +51,6 @@ def equal_error_point(scores: np.ndarray, live: np.ndarray) -> tuple[float, floa
 def half_total_error(accepted: np.ndarray, live: np.ndarray) -> float:
     """Return the mean of the share of attacks accepted and the share of live faces rejected."""
     return (_share(accepted[~live]) + _share(~accepted[live])) / 2
-
-
-def error_rates(
-    verdicts: np.ndarray, scores: np.ndarray, live: np.ndarray, attacks: np.ndarray
-) -> dict[str, Any]:
-    """Return every rate, as a fraction, or NaN where no face could have shown that error.
-
-    `verdicts` are "live", "spoof", "undecided" or "not found"; the last two are rejections in
-    FRR and HTER but not in BPCER.
-    """
-    accepted = verdicts == "live"
-    apcer = {
-        str(name): _share(accepted[~live & (attacks == name)]) for name in np.unique(attacks[~live])
-    }
-    return {
-        "hter": half_total_error(accepted, live),
-        "far": _share(accepted[~live]),
-        "frr": _share(~accepted[live]),
-        "eer": equal_error_rate(scores, live),
-        "bpcer": _share(verdicts[live] == "spoof"),
-        "apcer": apcer,
-        "worst_apcer": max(apcer.values(), default=np.nan),
-        "undecided": _share(verdicts == "undecided"),
-        "not_found": _share(verdicts == "not found"),
-    }
 
 
 def _share(events: np.ndarray) -> float:

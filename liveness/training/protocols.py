@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 import lightfield as lf
 
 _DEVELOPMENT_FOLDS = 5
+_PAPER_SHARES = 0.3, 0.3
+"""Of the people, for training and development. The rest are for the test."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,13 @@ class Split:
         """Return the split of the rows that the mask `kept` selects."""
         return Split(self.train[kept], self.dev[kept], self.test[kept])
 
-    def rehearsals(self, subjects: np.ndarray, live: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+    def leaving_out(self, unseen: np.ndarray, live: np.ndarray) -> "Split":
+        """Return the split that learns from no `unseen` row, and tests no other attack."""
+        return Split(self.train & ~unseen, self.dev & ~unseen, self.test & (unseen | live))
+
+    def inner_folds(
+        self, subjects: np.ndarray, live: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return the (training, development) masks on which settings and threshold are chosen."""
         _require_both(live[self.train], "the training set")
         if self.dev.any():
@@ -38,19 +46,27 @@ class Split:
             _require_both(
                 live[train], "with people held out to set the threshold, the training set"
             )
-        return list(turns)
+        return turns
 
 
 def paper_splits(
     subjects: ArrayLike, live: ArrayLike, *, repeats: int = 5, seed: int = 0
 ) -> list[Split]:
-    """Return random splits of the people, 30 / 30 / 40 %, as in the defocus paper."""
+    """Return random splits of the people, 30 / 30 / 40 %, as in the defocus paper.
+
+    Examples
+    --------
+    >>> [split] = paper_splits(range(10), [True] * 10, repeats=1)
+    >>> [int(part.sum()) for part in (split.train, split.dev, split.test)]
+    [3, 3, 4]
+    """
     splits = []
     for rng in np.random.default_rng(seed).spawn(repeats):
         person, groups = _shuffled_people(subjects, live, rng)
         part = np.empty(person.max() + 1, int)
         for group in groups:
-            part[group] = np.searchsorted([0.3, 0.6], (np.arange(len(group)) + 0.5) / len(group))
+            places = (np.arange(len(group)) + 0.5) / len(group)
+            part[group] = np.searchsorted(np.cumsum(_PAPER_SHARES), places)
         splits.append(Split(*(part[person] == index for index in range(3))))
     return splits
 
@@ -58,7 +74,13 @@ def paper_splits(
 def fold_splits(
     subjects: ArrayLike, live: ArrayLike, *, folds: int = 5, seed: int = 0
 ) -> list[Split]:
-    """Return splits in which each person is tested once, by a model of the other folds."""
+    """Return splits in which each person is tested once, by a model of the other folds.
+
+    Examples
+    --------
+    >>> [int(split.test.sum()) for split in fold_splits(range(6), [True] * 6, folds=3)]
+    [2, 2, 2]
+    """
     if not 2 <= folds <= (people := len(np.unique(np.asarray(subjects)))):
         raise lf.InputError(f"{people} people cannot be parted into {folds} folds.")
     fold = _deal(subjects, live, folds, seed)

@@ -31,7 +31,14 @@ def test_detect_prints_a_line_of_json_for_each_input(fields):
     lines = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.exit_code == 0
     assert [[f["verdict"] for f in line["faces"]] for line in lines] == [["live"], ["spoof"], []]
-    assert set(lines[0]["faces"][0]) == {"box", "landmarks", "verdict", "score", "reason"}
+    assert set(lines[0]["faces"][0]) == {
+        "box",
+        "landmarks",
+        "verdict",
+        "score",
+        "reason",
+        "evidence",
+    }
     assert set(lines[0]["faces"][0]["landmarks"]) == {"left_eye", "right_eye", "nose"}
 
 

@@ -40,6 +40,7 @@ def test_the_papers_one_step_scan_finds_the_face(labelled):
     found = LFHoGDetector(dz="published", C=10).fit(labelled).scan(field, 0.3)
 
     assert overlap(face.box, np.array([found[0].box])) > 0.6
+    assert (found[0].score >= 0) == (found[0].verdict == "live")
 
 
 def test_the_shipped_weights_are_not_used_for_another_descriptor():

@@ -8,20 +8,20 @@ from scipy.ndimage import gaussian_filter
 import lightfield as lf
 from liveness.faces.face import Face
 from liveness.training import Row, read_manifest, train, write_manifest
+from tests.liveness.sculpted import head
 
 EYES = ((28.0, 34.0), (68.0, 34.0))
 FACE = Face.from_eyes(*EYES)
 
 
 def capture(seed, *, live, cast=(1, 1, 1)):
-    """Return 5 x 5 views of a textured dome, or of a plane, that fills a frame of 96 px."""
+    """Return 5 x 5 views of a textured head, or of a plane, that fills a frame of 96 px."""
     rng = np.random.default_rng(seed)
     texture = 0.4 + gaussian_filter(rng.normal(0, 0.3, (96, 96, 3)), (1, 1, 0))
     texture = (texture * cast).astype(np.float32)
     y, x = np.indices((96, 96), np.float32)
-    disparity = 0.5 * live * np.exp(-((x - 48) ** 2 + (y - 56) ** 2) / 1500) + rng.uniform(
-        -0.1, 0.1
-    )
+    depth = head(*FACE.coordinates((0, 0, 96, 96))) + 107 if live else 0 * x
+    disparity = (0.004 * depth + rng.uniform(-0.1, 0.1)).astype(np.float32)
     views = [
         cv2.remap(texture, x + disparity * dv, y + disparity * du, cv2.INTER_LANCZOS4, None, 2)
         for du in range(-2, 3)

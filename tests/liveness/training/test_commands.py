@@ -48,13 +48,35 @@ def test_the_default_detector_is_scored_without_a_method(lab):
     assert (summary["method"], summary["not_found"], summary["hter"]) == ("detector", 1, 0.5)
 
 
-def test_train_overwrites_nothing_but_a_model(lab):
+def test_train_never_overwrites_its_input(lab):
     before = lab["pair"].read_bytes()
 
     result = run("train", lab["pair"], "-o", lab["pair"])
 
-    assert (result.exit_code, lab["pair"].read_bytes()) == (1, before)
+    assert (result.exit_code, lab["pair"].read_bytes()) == (2, before)
 
 
-def test_two_protocols_are_a_wrong_call(lab):
-    assert run("evaluate", lab["pair"], "--repeats", 2, "--folds", 2).exit_code == 2
+def test_another_manifests_model_and_scores_are_replaced_only_when_asked(lab, tmp_path):
+    other = rewritten(lab["pair"], tmp_path / "other.csv", lambda _: {})
+
+    for command, output in (("train", "lab.npz"), ("evaluate", "report")):
+        options = "--method", "lfhog", "-o", tmp_path / output
+        calls = [lab["pair"]], [lab["pair"]], [other], [other, "--overwrite"]
+        assert [run(command, *call, *options).exit_code for call in calls] == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--method lfhog --repeats 2 --folds 2",
+        "--repeats 2",
+        "--model lab.npz --leave-one-attack-out",
+        "--method lfhog --no-blur-map",
+    ],
+)
+def test_options_that_cannot_apply_are_a_wrong_call(lab, options):
+    assert run("evaluate", lab["pair"], *options.split()).exit_code == 2
+
+
+def test_a_folder_in_place_of_a_manifest_points_to_the_remedy(lab):
+    assert "liveness manifest" in run("evaluate", lab["pair"].parent).stderr

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 import lightfield as lf
 from liveness.training import evaluate, read_manifest, samples, train, write_manifest
+from liveness.training.dataset import Measurements
 
 from .conftest import FACE, rewritten
 
@@ -29,7 +31,7 @@ def test_each_file_is_read_once_whatever_the_rows_and_folds(lab, tmp_path, monke
     read, load = [], lf.load_stack
     monkeypatch.setattr(lf, "load_stack", lambda path: read.append(path) or load(path))
 
-    evaluation = evaluate(tmp_path / "m.csv", "lfhog", folds=3)
+    evaluation = evaluate(tmp_path / "m.csv", "lfhog", folds=3, cache=False)
 
     assert sorted(read) == sorted(row.path for row in rows)
     assert sorted(evaluation.pooled.rows) == list(range(40))
@@ -69,7 +71,7 @@ def test_a_detector_is_scored_with_its_misses_and_false_faces(lab, tmp_path):
 
     summary = evaluate(manifest, detector=detector).summary
 
-    expected = {"frr": 1, "bpcer": 0, "far": 0, "undecided": 0.5, "not_found": 0.5}
+    expected = {"frr": 1, "bpcer": 1, "far": 0, "undecided": 0.5, "not_found": 0.5}
     assert summary.items() >= (expected | {"empty_pictures": 2, "false_faces": 1}).items()
 
 
@@ -98,3 +100,64 @@ def test_unreadable_files_and_stray_boxes_are_all_listed(lab, tmp_path):
 
     with pytest.raises(lf.InputError, match=r"line 3: .*cut.png.*\n  line 5: .*outside"):
         train(manifest, "defocus")
+
+
+def test_a_second_run_reads_only_the_files_that_changed(lab, tmp_path, monkeypatch):
+    shutil.copytree(lab["stack"].parent, tmp_path / "lab")
+    manifest = tmp_path / "lab/stack.csv"
+    first = evaluate(manifest, "defocus", repeats=1)
+    read, load = [], lf.load_stack
+    monkeypatch.setattr(lf, "load_stack", lambda path: read.append(path.name) or load(path))
+
+    again = evaluate(manifest, "defocus", repeats=1)
+    model = train(manifest, "defocus")
+    shutil.copy(tmp_path / "lab/0/0.png", tmp_path / "lab/3/0.png")
+    evaluate(manifest, model=model)
+
+    assert again.summary == first.summary
+    assert read == ["3"]
+
+
+def test_a_damaged_cache_is_measured_again(lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIGHTFIELD_CACHE", str(tmp_path))
+    first = evaluate(lab["pair"], "defocus", repeats=1).summary
+    entries = list(tmp_path.glob("features/*"))
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:100])
+
+    assert len(entries) == 20
+    assert evaluate(lab["pair"], "defocus", repeats=1).summary == first
+
+
+def test_each_attack_is_tested_on_models_that_never_saw_it(lab, tmp_path, monkeypatch):
+    manifest = rewritten(
+        lab["pair"],
+        tmp_path / "m.csv",
+        lambda row: {"attack": "ab"[row.line // 2 % 2]} if row.attack else {},
+    )
+    learned, fit = [], Measurements.fit
+
+    def spy(measured, method, split, options):
+        learned.append(set(measured.dataset.attacks[split.train | split.dev]))
+        return fit(measured, method, split, options)
+
+    monkeypatch.setattr(Measurements, "fit", spy)
+
+    evaluation = evaluate(manifest, "lfhog", folds=5, leave_one_attack_out=True)
+
+    assert learned == [{"live", "b"}] * 5 + [{"live", "a"}] * 5
+    assert evaluation.summary["counts"]["unseen"]["a"]["apcer"][1] == 5
+    assert "HTER, b unseen" in str(evaluation)
+    with pytest.raises(lf.InputError, match="two types or more"):
+        evaluate(lab["pair"], "lfhog", leave_one_attack_out=True)
+
+
+def test_the_title_counts_the_tested_faces_and_says_that_they_are_simulated(lab, tmp_path):
+    def change(row):
+        return by_number(row) | {"extra": {"simulated": "yes"}}
+
+    evaluation = evaluate(rewritten(lab["pair"], tmp_path / "m.csv", change), "defocus")
+
+    assert "tested on 6 simulated faces of 3 people, out of 20" in evaluation.title
+    assert evaluation.summary["simulated"]
+    assert not evaluate(lab["pair"], "defocus", repeats=1).summary["simulated"]

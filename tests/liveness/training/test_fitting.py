@@ -41,4 +41,5 @@ def test_test_rows_never_reach_the_model():
         fit_model("lfhog", {"lfhog": x}, live, subjects, split=split) for x in (features, poisoned)
     )
 
-    assert list(clean.score({"lfhog": features})) == list(blind.score({"lfhog": features}))
+    rows = {"lfhog": features}
+    assert clean.opinions(rows, count=40) == blind.opinions(rows, count=40)

@@ -2,22 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
 
-from liveness.training.metrics import equal_error_point, equal_error_rate, error_rates
-
-
-def test_rates_counted_by_hand():
-    verdicts = ["live", "live", "spoof", "undecided", "not found"]
-    verdicts += ["live", "spoof", "spoof", "undecided", "spoof"]
-    attacks = ["live"] * 5 + ["print"] * 2 + ["screen"] * 3
-    scores = np.array([3, 2, -1, -9, -9, 1, -2, -3, -9, -4])
-
-    rates = error_rates(np.array(verdicts), scores, np.arange(10) < 5, np.array(attacks))
-
-    assert rates.pop("apcer") == {"print": 0.5, "screen": 0}
-    assert rates == pytest.approx(
-        {"far": 0.2, "frr": 0.6, "hter": 0.4, "eer": 0.4, "bpcer": 0.2}
-        | {"worst_apcer": 0.5, "undecided": 0.2, "not_found": 0.1}
-    )
+from liveness.training.metrics import equal_error_point, equal_error_rate
 
 
 def test_two_gaussians_cross_where_theory_says():

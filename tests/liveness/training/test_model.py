@@ -50,21 +50,6 @@ def test_new_faces_are_told_apart(field_model):
     assert [(face.verdict, face.score > 0) for face in faces] == [("live", True), ("spoof", False)]
 
 
-def test_no_depth_is_never_live_however_eager_the_model(field_model):
-    eager = replace(field_model, threshold=-100, kinds=("field", "stack"))
-    picture = capture(0, live=True).center_view
-    flickering = picture * np.linspace(0.8, 1.2, 5).reshape(5, 1, 1, 1)
-
-    assert eager.judge(capture(0, live=False), FACE).verdict == "live"
-    for source in (
-        *(lf.LightField([[picture] * n] * n) for n in (1, 3)),
-        *(lf.FocalStack(flickering[:n]) for n in (1, 5)),
-    ):
-        face = eager.judge(source, FACE)
-        assert face.verdict == "undecided"
-        assert "no evidence of depth" in face.reason
-
-
 def test_a_model_of_fields_refuses_a_stack(field_model):
     with pytest.raises(lf.InputError, match="trained on fields, and cannot judge a stack"):
         field_model.judge(lf.focal_stack(capture(0, live=True), [0, 0.5]), FACE)
@@ -76,7 +61,7 @@ def test_a_bare_classifier_is_a_model(tmp_path):
 
     face = load_model(tmp_path / "model.npz").judge(capture(0, live=True), FACE)
 
-    assert "defocus model" in face.reason
+    assert list(face.evidence["scores"]) == ["defocus"]
 
 
 def test_a_model_that_lacks_an_array_is_damaged(field_model, tmp_path):

@@ -29,7 +29,7 @@ def test_folds_test_everyone_once_and_rehearse_without_them():
 
     assert (sum(split.test for split in splits) == 1).all()
     for split in splits:
-        for train, dev in split.rehearsals(SUBJECTS, LIVE):
+        for train, dev in split.inner_folds(SUBJECTS, LIVE):
             assert sum(len(set(SUBJECTS[part])) for part in (train, dev, split.test)) == 50
 
 
@@ -37,4 +37,4 @@ def test_too_few_people_are_refused():
     with pytest.raises(lf.InputError, match="2 people cannot be parted into 3 folds"):
         fold_splits(SUBJECTS[:6], LIVE[:6], folds=3)
     with pytest.raises(lf.InputError, match="more people are needed"):
-        paper_splits(SUBJECTS[:3], LIVE[:3])[0].rehearsals(SUBJECTS[:3], LIVE[:3])
+        paper_splits(SUBJECTS[:3], LIVE[:3])[0].inner_folds(SUBJECTS[:3], LIVE[:3])

@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import lightfield as lf
-from liveness.training.texture import BLOCKS, describe_texture
+from liveness.cues.patterns import BLOCKS, describe_texture
 
 
 def blocks(images, box=(0, 0, 64, 64)):

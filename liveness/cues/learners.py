@@ -1,14 +1,12 @@
-"""Classifiers for each kind of feature. A learner offers a few, and development data picks one."""
+"""Learning that cues share. A learner offers a few classifiers, and development data picks one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Protocol
 
 import numpy as np
-from sklearn.svm import SVC
 
 from ..defocus import DefocusClassifier, Projection, RadialSVM
-from ..storage import ModelFile
 
 _RADIAL_GRID = [{"C": C, "gamma": gamma} for C in (10.0, 1.0, 100.0) for gamma in (0.3, 0.05, 2.0)]
 
@@ -22,27 +20,6 @@ class Scorer(Protocol):
 
 Learner = Callable[[np.ndarray, np.ndarray], Sequence[Scorer]]
 """Takes features and classes (0 for live, then one for each type of attack)."""
-
-
-@dataclass(frozen=True)
-class Hyperplane:
-    """A linear SVM."""
-
-    weights: np.ndarray
-    bias: np.ndarray
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Return each row's score."""
-        return X @ self.weights + self.bias
-
-    def to_file(self) -> ModelFile:
-        """Return the arrays as they are stored."""
-        return ModelFile("hyperplane", {}, vars(self))
-
-    @classmethod
-    def from_file(cls, file: ModelFile) -> Self:
-        """Return the SVM that `to_file` described."""
-        return cls(**file.arrays)
 
 
 @dataclass(frozen=True)
@@ -72,16 +49,28 @@ def radial_learner(features: np.ndarray, classes: np.ndarray) -> list[Scorer]:
     return candidates
 
 
-def linear_learner(features: np.ndarray, classes: np.ndarray) -> list[Hyperplane]:
-    """Fit linear SVMs to long descriptors, through their Gram matrix."""
-    mean = features.mean(axis=0)
-    centred = features - mean
-    gram = (centred @ centred.T).astype(np.float64)
-    variance = float(gram.diagonal().mean()) or 1.0
-    gram /= variance
-    candidates = []
-    for C in (10, 1, 100):
-        svm = SVC(C=C, kernel="precomputed", class_weight="balanced").fit(gram, classes == 0)
-        weights = centred[svm.support_].T @ (svm.dual_coef_[0] / variance).astype(np.float32)
-        candidates.append(Hyperplane(weights, svm.intercept_[0] - mean @ weights))
-    return candidates
+def sample_of(count: int, most: int) -> np.ndarray:
+    """Return the indices of all `count` rows, or of `most` of them drawn always alike."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def row_space(features: np.ndarray, mean: np.ndarray, most: int) -> np.ndarray:
+    """Return orthonormal columns that span the centred rows, or a sample of `most` of them.
+
+    A linear classifier's weights lie in the span of its training rows, so with few rows nothing is
+    lost. With many, this is the Nystroem approximation (Williams and Seeger 2001) of the linear
+    kernel, and keeps the time of fitting linear in the rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rows = np.eye(3, 50, dtype=np.float32)
+    >>> row_space(rows, rows.mean(axis=0), most=10).shape
+    (50, 2)
+    """
+    rows = features[sample_of(len(features), most)] - mean
+    variances, mixtures = np.linalg.eigh((rows @ rows.T).astype(float))
+    kept = variances > 1e-6 * variances[-1]
+    if not kept.any():
+        return np.zeros((features.shape[1], 1), np.float32)
+    return rows.T @ (mixtures[:, kept] / np.sqrt(variances[kept])).astype(np.float32)

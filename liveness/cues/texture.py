@@ -1,7 +1,7 @@
-"""Telling skin from paper and screens by colour texture, with few people to learn from."""
+"""The texture cue: skin against paper and screens, with few people to learn from."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -9,8 +9,9 @@ from scipy.special import logsumexp
 from sklearn.utils.extmath import randomized_svd
 
 from ..defocus import Projection, RadialSVM
+from ..presentation import Presentation
 from ..storage import ModelFile
-from .texture import BLOCKS
+from .patterns import BLOCKS, describe_texture
 
 _BLOCK_VARIANCES = {"adjacent patterns": 2, "colour": 0.4, "detail": 0.4}
 """Within classes, after scaling. Every other block has 1."""
@@ -46,14 +47,24 @@ class MediaClassifier:
         settings = {"tests": self.tests, "svm_share": self.svm_share}
         return ModelFile("media", settings, vars(self.projection) | vars(self.svm))
 
-    @classmethod
-    def from_file(cls, file: ModelFile) -> Self:
-        """Return the classifier that `to_file` described."""
-        projection, svm = Projection.pick(file.arrays), RadialSVM.pick(file.arrays)
-        return cls(projection=projection, svm=svm, **file.settings)
+
+def describe(shown: Presentation) -> np.ndarray:
+    """Return the colour and texture of a face."""
+    return describe_texture(shown.images, shown.face.box)
 
 
-def media_learner(features: np.ndarray, classes: np.ndarray) -> list[MediaClassifier]:
+def options(classifier: Any) -> dict[str, Any]:
+    """Return no options: there is one way to describe texture."""
+    return {}
+
+
+def from_file(file: ModelFile) -> MediaClassifier:
+    """Return the classifier that `MediaClassifier.to_file` described."""
+    projection, svm = Projection.pick(file.arrays), RadialSVM.pick(file.arrays)
+    return MediaClassifier(projection=projection, svm=svm, **file.settings)
+
+
+def learn(features: np.ndarray, classes: np.ndarray) -> list[MediaClassifier]:
     """Fit classifiers that differ in the SVM's share. Class 0 is live, the others are attacks."""
     present, index = np.unique(classes, return_inverse=True)
     means = np.array([features[classes == name].mean(axis=0) for name in present])

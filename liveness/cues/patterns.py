@@ -14,6 +14,7 @@ from scipy import fft
 
 import lightfield as lf
 
+from ..faces.alignment import face_crop
 from ..faces.face import Box
 
 BLOCKS = {
@@ -27,7 +28,6 @@ BLOCKS = {
 }
 """The kinds of feature, in order, and how many values each has."""
 
-_MARGIN = 0.15
 _SIDES = (32, 512)
 _SLICES = 5
 _TILE = 16
@@ -63,15 +63,6 @@ def describe_texture(images: Sequence[np.ndarray] | np.ndarray, box: Box) -> np.
     blocks = [*map(np.sqrt, histograms), _colour(pyramids[sharpest][1]), detail]
     blocks.append(_spectrum(pyramids[sharpest][0][3:]))
     return np.concatenate([np.ravel(block) for block in blocks], dtype=np.float32)
-
-
-def face_crop(image: np.ndarray, box: Box) -> np.ndarray:
-    """Return the pixels of a box and a little of its surroundings, as far as the image reaches."""
-    corner, size = np.array(box[:2]), np.array(box[2:])
-    limit = np.array(image.shape[1::-1])
-    low = np.clip(corner - _MARGIN * size, 0, limit - 1).astype(int)
-    high = np.clip(corner + (1 + _MARGIN) * size, low + 1, limit).astype(int)
-    return image[low[1] : high[1], low[0] : high[0]]
 
 
 def _sharpness(crop: np.ndarray) -> float:

@@ -1,10 +1,13 @@
-"""A manifest's faces as arrays, and the model that they train."""
+"""A manifest's faces as arrays, ready for many fits."""
 
-import logging
+import hashlib
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,17 +16,14 @@ import lightfield as lf
 
 from ..manifests import Row, read_manifest, refuse_rows
 from ..manifests.tables import decimal
+from ..model import Model
 from ..pairs import RULES
-from .features import METHODS
 from .fitting import fit_model
-from .model import Model, name_digest
 from .protocols import Split, named_split
-from .samples import Describer, Progress, Sample, Sampler, no_progress
-
-log = logging.getLogger(__name__)
+from .samples import Sample
 
 
-class Corpus:
+class Dataset:
     """The rows of a manifest that show faces, with their labels as arrays."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
@@ -39,12 +39,21 @@ class Corpus:
         """Whether the manifest says which rows are for what."""
         return any(row.split for row in self.rows)
 
+    @cached_property
+    def folder(self) -> Path:
+        """The deepest folder that holds all the captures."""
+        return Path(os.path.commonpath([row.path.parent for row in self.rows]))
+
     def pair_options(self) -> dict[str, Any]:
         """Return how ``liveness pairs`` made the pairs, if it says so alike for all of them."""
         options: dict[str, Any] = {}
         for name, parse in (("aperture", decimal), ("rule", str.casefold)):
-            with suppress(KeyError, ValueError):
-                [options[name]] = {parse(row.extra[name]) for row in self.rows if row.ear_path}
+            try:
+                values = {parse(row.extra[name]) for row in self.rows if row.ear_path}
+            except (KeyError, ValueError):
+                continue
+            if len(values) == 1:
+                options[name] = values.pop()
         # A lab's own column of that name may hold f-numbers, for instance.
         return options if options.get("rule") in RULES else {}
 
@@ -65,10 +74,10 @@ class Corpus:
 
 
 class Measurements:
-    """The features of those faces of a corpus that were found, ready for many fits."""
+    """The features of those faces of a dataset that were found, ready for many fits."""
 
-    def __init__(self, corpus: Corpus, samples: Sequence[Sample]) -> None:
-        self.corpus = corpus
+    def __init__(self, dataset: Dataset, samples: Sequence[Sample]) -> None:
+        self.dataset = dataset
         self.found = np.array([sample.face is not None for sample in samples])
         self.samples = [sample for sample in samples if sample.face is not None]
         by_cue = defaultdict(list)
@@ -82,74 +91,25 @@ class Measurements:
         """Return a model of the split's training and development people."""
         if not self.samples:
             raise lf.InputError("no face was found; give boxes or eye positions.")
-        corpus, found = self.corpus, self.found
-        people = np.unique(corpus.subjects[split.train | split.dev])
+        dataset, found = self.dataset, self.found
+        people = np.unique(dataset.subjects[split.train | split.dev])
         return fit_model(
             method,
             self.features,
-            corpus.live[found],
-            corpus.subjects[found],
-            attacks=corpus.attacks[found],
+            dataset.live[found],
+            dataset.subjects[found],
+            relief_margins=[sample.depth.margin for sample in self.samples if sample.depth],
+            attacks=dataset.attacks[found],
             split=split.within(found),
             kinds=tuple(sorted({sample.kind for sample in self.samples})),
-            pair_options=corpus.pair_options() | pair_options,
+            pair_options=dataset.pair_options() | pair_options,
             people=tuple(sorted(map(name_digest, people))),
         )
 
 
-def train(
-    manifest: lf.files.PathLike,
-    method: str = "combined",
-    *,
-    blur_map: bool = True,
-    stack: bool = False,
-    calibration: Any = None,
-    pair_options: dict[str, Any] | None = None,
-    progress: Progress = no_progress,
-) -> Model:
-    """Train a model on the faces that a manifest lists.
-
-    If the manifest has a split, its test rows are left unread and its dev rows set the threshold.
-    Without dev rows, five folds of people take turns at that, and the final fit is on all of them.
-
-    Parameters
-    ----------
-    manifest : path
-    method : {"combined", "lfhog", "defocus"}
-    blur_map : bool
-        Weigh the `BlurMap` beside Fusion.ver1. Without it, the defocus method is the paper's.
-    stack : bool
-        Folders hold focal slices, in rows that state no ``kind``.
-    calibration : path, optional
-        White images for camera files, as for `lightfield.load`.
-    pair_options : dict, optional
-        Arguments of `defocus_pair`, such as ``aperture``. The model keeps them.
-    progress : callable, optional
-        For instance `lightfield.terminal.progress`.
-    """
-    sampler = Sampler(describer(method, blur_map), None, pair_options or {}, calibration)
-    with blaming(manifest):
-        corpus = Corpus(read_rows(manifest, stack))
-        if corpus.has_split:
-            corpus.own_split()
-            corpus = Corpus([row for row in corpus.rows if row.split != "test"])
-        split = named_split([row.split or "train" for row in corpus.rows])
-        split.rehearsals(corpus.subjects, corpus.live)
-        measured = Measurements(corpus, sampler.run(corpus.rows, progress))
-        if lost := [
-            row.line for row, ok in zip(corpus.rows, measured.found, strict=True) if not ok
-        ]:
-            log.warning("No face found, so left out: line %s.", ", ".join(map(str, lost)))
-        log.info("Fitting to %d faces.", len(measured.samples))
-        return measured.fit(method, split, sampler.pair_options)
-
-
-def describer(method: str, blur_map: bool) -> Describer:
-    """Return the function that computes all the features of a method."""
-    if method not in METHODS:
-        raise ValueError(f"method is {method!r}; choose one of {', '.join(METHODS)}.")
-    cues = [cue for cue in METHODS[method] if blur_map or cue != "blur"]
-    return lambda shown: {cue: shown.describe(cue) for cue in cues}
+def name_digest(subject: str) -> str:
+    """Return what a model keeps in place of a person's name."""
+    return hashlib.sha256(subject.encode()).hexdigest()[:8]
 
 
 def read_rows(manifest: lf.files.PathLike, stack: bool) -> list[Row]:

@@ -6,39 +6,35 @@ from typing import Any
 
 import numpy as np
 
-import lightfield as lf
-
-from ..manifests.tables import decimal
-from .features import Presentation
-from .fitting import held_out_hter
-from .learners import radial_learner
-from .protocols import Split
-from .texture import face_crop
+from ...cues.learners import radial_learner
+from ...manifests import Row
+from ...manifests.tables import decimal
+from ..fitting import held_out_hter
+from ..protocols import Split
+from ..samples import Sample
 
 _EXPLAINS = 0.25
-_MOST_TRAINING_ROWS = 1000
+_BEYOND_CHANCE = 2.5
+"""In standard errors."""
+_MOST_TRAINING_ROWS = 500
+_PAIR_COLUMNS = {"face_size": "face_size", "face_distance": "nose_disparity"}
 
 
-def measure_shortcuts(shown: Presentation, columns: Mapping[str, Any]) -> dict[str, np.ndarray]:
+def shortcuts_of(sample: Sample, row: Row) -> dict[str, list[float]]:
     """Return a face's mean colour, size and distance, as far as they are known.
 
-    The distance is the plane on which the face is sharp. An aligned pair has lost both that and
-    the size, so they are taken from the manifest's `columns`.
+    An aligned pair has lost the last two, so they are taken from the manifest's columns.
     """
-    crop = face_crop(shown.images[len(shown.images) // 2], shown.face.box)
-    colour = lf.color.to_srgb(crop[::2, ::2].mean(axis=(0, 1))) * np.ones(3)
-    values = {"mean_colour": colour, "face_size": np.array([shown.face.box[2]])}
-    if shown.kind != "pair":
-        values["face_distance"] = np.array([shown.nose_plane])
-    else:
-        for name, column in (("face_size", "face_size"), ("face_distance", "nose_disparity")):
+    values = dict(sample.shortcuts)
+    if sample.kind == "pair":
+        for name, column in _PAIR_COLUMNS.items():
             with suppress(KeyError, ValueError):
-                values[name] = np.array([decimal(columns[column])])
+                values[name] = [decimal(row.extra[column])]
     return {name: value for name, value in values.items() if np.isfinite(value).all()}
 
 
 def score_shortcuts(
-    measured: Sequence[Mapping[str, np.ndarray]],
+    measured: Sequence[Mapping[str, list[float]]],
     live: np.ndarray,
     subjects: np.ndarray,
     splits: Sequence[Split],
@@ -50,6 +46,7 @@ def score_shortcuts(
     tested = live[np.any([split.test for split in splits], axis=0)]
     if tested.all() or not tested.any():
         return {}
+    # The standard error of the HTER of a coin.
     chance = 0.25 * np.sqrt(1 / tested.sum() + 1 / (~tested).sum())
     draw = np.random.default_rng(0).random(len(live))
     splits = [
@@ -64,6 +61,6 @@ def score_shortcuts(
             errors = held_out_hter(values, live, subjects, splits, learner=radial_learner)
             if np.isfinite(errors).any():
                 hter = float(np.nanmean(errors))
-                explains = bool(hter <= min(_EXPLAINS, 0.5 - 2.5 * chance))
+                explains = bool(hter <= min(_EXPLAINS, 0.5 - _BEYOND_CHANCE * chance))
                 results[name] = {"hter": hter, "explains_labels": explains}
     return results

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from liveness.training.media import MediaClassifier, _discriminants, media_learner
-from liveness.training.texture import BLOCKS
+from liveness.cues.patterns import BLOCKS
+from liveness.cues.texture import _discriminants, from_file, learn
 
 
 @pytest.mark.parametrize("types_known", [True, False])
@@ -10,9 +10,9 @@ def test_live_faces_between_two_opposite_attacks_are_told_from_both(types_known)
     rng, classes = np.random.default_rng(0), np.arange(90) % 3
     features = rng.standard_normal((90, sum(BLOCKS.values())), np.float32)
     features += np.array([0, 0.6, -0.6], np.float32)[classes, None]
-    fitted = media_learner(features[:45], classes[:45].clip(0, 2 if types_known else 1))[-1]
+    fitted = learn(features[:45], classes[:45].clip(0, 2 if types_known else 1))[-1]
 
-    scores = MediaClassifier.from_file(fitted.to_file()).decision_function(features[45:])
+    scores = from_file(fitted.to_file()).decision_function(features[45:])
 
     assert scores[classes[45:] == 0].min() > scores[classes[45:] > 0].max()
 
