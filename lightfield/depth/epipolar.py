@@ -5,20 +5,19 @@ import numpy as np
 
 from ..color import to_grey
 from ..field import LightField
-from .photometry import BLACK, white_level
-from .views import usable_weights
+from .aperture import BLACK, Aperture, white_level
 
 _INNER, _OUTER = 0.8, 2.0  # The tensor's scales, in pixels.
 _ANGULAR = 1.1  # In view steps.
 _STEEPEST = 4
 
 
-def one_pass(field: LightField) -> tuple[np.ndarray, np.ndarray]:
+def one_pass(field: LightField, aperture: Aperture) -> tuple[np.ndarray, np.ndarray]:
     """Return disparity and confidence from the slopes in the middle row and column of views.
 
     The paper keeps the more coherent of the two directions; adding their tensors is steadier.
     """
-    weights = usable_weights(field)
+    weights = field.view_weights * aperture.usable
     white = white_level(field.center_view)
     stride = min(field.shape[2:4]) // 80 + 1
     tensor = np.zeros((3, *field.shape[2:4]), np.float32)

@@ -1,4 +1,4 @@
-"""The disparity of the centre view, from coarse to fine."""
+"""The disparity of the centre view."""
 
 import math
 
@@ -6,19 +6,18 @@ import numpy as np
 
 from ..errors import InputError
 from ..field import LightField
+from .aperture import Aperture, agreeing_aperture, lit_aperture
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
-from .outlines import trim_outlines
-from .paths import least, path_costs
-from .sweep import apply_occlusion, clarity, shear_costs
-from .tensor import refine
-from .views import Views, prepare, star
+from .network import best_shear, refine, shears_between, sweep
+from .star import make_star
+from .survey import survey
+from .tiles import Window, in_tiles
 
-_SEARCH = 8.0  # The range is looked for within this many pixels a view of zero.
-_FARTHEST = 64
-_STEP = 0.25, 0.4  # The least and most pixels that the outermost view moves between shears.
-_SHEARS = 30, 100  # The number wanted, and the most before outer views are given up.
-_AROUND = 64
+_MOST_SHEARS = 48  # A wider range is swept with fewer views, and then with smaller ones.
+_TILE_PIXELS, _TILE_SAMPLES = 420_000, 9_000_000  # A sample is one pixel at one shear.
+_CONTEXT = 48  # The pixels around a point that have a say in its disparity, parallax aside.
+_HALF_CONFIDENCE = 0.2  # An expected error, in pixels of the outermost view.
 
 
 def estimate_disparity(
@@ -31,85 +30,128 @@ def estimate_disparity(
     field : LightField
         Two views or more, on a grid of any shape.
     method : {"accurate", "fast"}
-        ``"accurate"`` sweeps shears of the field, finds which views see each pixel, and finishes
-        with the structure tensor at each pixel's own shear. ``"fast"`` is the tensor alone, in
-        one pass: it suits disparities up to about 1.5, and blurs outlines.
+        ``"accurate"`` shears the field through its range of disparity, measures the structure
+        tensor at each shear, and lets a small network choose among the results. ``"fast"`` is the
+        tensor alone, in one pass: it suits disparities up to about 1.5, and blurs outlines.
     limits : (float, float), optional
-        The least and greatest disparity. By default they are found from the data, within 8
-        pixels a view of zero.
+        The least and greatest disparity. By default they are found from the data.
 
     Returns
     -------
     DisparityMap
+
+    References
+    ----------
+    S. Wanner and B. Goldluecke, "Variational light field analysis for disparity estimation and
+    super-resolution", IEEE TPAMI 36(3), 2014.
+
+    Examples
+    --------
+    A texture that moves by one pixel from each view to the next:
+
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> texture = np.random.default_rng(0).random((36, 36))
+    >>> views = [[texture[v : v + 32, u : u + 32] for u in range(5)] for v in range(5)]
+    >>> depth = lf.estimate_disparity(lf.LightField(views))
+    >>> round(depth.at(16, 16), 1)
+    1.0
     """
     if method not in ("accurate", "fast"):
         raise InputError(f"the method is {method!r}; use 'accurate' or 'fast'.")
-    if limits is not None and not -_FARTHEST <= limits[0] < limits[1] <= _FARTHEST:
+    farthest = max(*field.shape[2:4], 64)
+    if limits is not None and not -farthest <= limits[0] < limits[1] <= farthest:
         raise InputError(
-            f"the limits are {limits}; give the lesser first, both within {_FARTHEST} of zero."
+            f"the limits are {limits}; give the lesser first, both within {farthest} of zero."
         )
+    aperture = lit_aperture(field)
     if method == "fast":
-        disparity, confidence = one_pass(field)
+        disparity, confidence = one_pass(field, aperture)
     else:
-        disparity, confidence = _coarse_to_fine(field, limits)
+        rough, found = survey(field, aperture)
+        aperture = agreeing_aperture(field, aperture, rough)
+        disparity, confidence = _learned(field, aperture, limits or found)
     return DisparityMap(disparity.clip(*limits) if limits else disparity, confidence, field.optics)
 
 
 def disparity_at(field: LightField, x: float, y: float) -> float:
-    """Return the disparity at one point, for the cost of the picture just around it."""
+    """Return the disparity at one point, for the cost of the picture just around it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> texture = np.random.default_rng(0).random((36, 36))
+    >>> views = [[texture[v : v + 32, u : u + 32] for u in range(5)] for v in range(5)]
+    >>> round(lf.depth.disparity_at(lf.LightField(views), 16, 16), 1)
+    1.0
+    """
     row, col = pixel_at(x, y, field.shape[2:4])
-    top, left = max(row - _AROUND, 0), max(col - _AROUND, 0)
-    window = np.s_[:, :, top : row + _AROUND, left : col + _AROUND]
+    around = max(2 * _CONTEXT, max(field.shape[2:4]) // 8)
+    top, left = max(row - around, 0), max(col - around, 0)
+    window = np.s_[:, :, top : row + around, left : col + around]
     part = LightField(field.views[window], field.weights[window])
     return estimate_disparity(part).at(col - left, row - top)
 
 
-def _coarse_to_fine(
-    field: LightField, limits: tuple[float, float] | None
-) -> tuple[np.ndarray, np.ndarray]:
-    rough, found = _survey(field, limits or (-_SEARCH, _SEARCH))
-    far, near = limits or found
-    rays = star(field, max(_SHEARS[1] * _STEP[1] / (near - far), 1))
-    radius = np.abs(rays.offsets).max()
-    shears = _shears(far, near, np.clip((near - far) * radius / _SHEARS[0], *_STEP) / radius)
-    views = prepare(field, rays, np.abs(shears).max(), rough=rough)
-    return refine(views, trim_outlines(_search(views, shears), field.center_view))
+def _learned(field: LightField, aperture: Aperture, limits: tuple[float, float]) -> np.ndarray:
+    """Return the disparity and the confidence that the network gives, as (2, rows, cols)."""
+    far, near = limits
+    steps = aperture.spokes(reach=_MOST_SHEARS / (near - far))
+    reach = np.abs(steps).max()
+    shrink = min(math.ceil((near - far) * reach / _MOST_SHEARS), *field.shape[2:4])
+
+    def estimate(window: Window) -> np.ndarray:
+        star = make_star(field, aperture, steps, window=window)
+        small = star
+        if shrink > 1:
+            small = make_star(field, aperture, steps, window=window, shrink=shrink)
+        shears = shears_between(far / small.unit, near / small.unit)
+        coarse = shrink * best_shear(sweep(small, shears), shears)
+        disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape), 7)
+        confidence = 1 / (1 + (4 * error / _HALF_CONFIDENCE) ** 2)
+        return _seen_from_centre(field, aperture, disparity * star.unit, confidence)
+
+    pixels = min(_TILE_PIXELS, round(_TILE_SAMPLES * shrink**2 / ((near - far) * reach / shrink + 1)))
+    margin = _CONTEXT + math.ceil(max(-far, near) * reach / 2)
+    return in_tiles(estimate, field.shape[2:4], pixels=pixels, margin=margin)
 
 
-def _search(views: Views, shears: np.ndarray) -> np.ndarray:
-    """Choose among half the shears by partial apertures, then among all, knowing what is hidden."""
-    costs = shear_costs(views, shears[::2], partial=True)
-    belief = clarity(costs, views)
-    first = least(path_costs(costs, views), shears[::2])
-    low, high = np.searchsorted(shears, np.percentile(first[::2, ::2], [0.01, 99.99]))
-    kept = np.arange(max(low - 2, 0), min(high + 2, len(shears)))
-    pairs = np.minimum([kept // 2, (kept + 1) // 2], len(costs) - 1).T
-    costs, shears = np.array([(costs[a] + costs[b]) / 2 for a, b in pairs]), shears[kept]
-    apply_occlusion(costs, views, shears, first)
-    costs *= belief
-    return least(path_costs(costs, views), shears)
+def _enlarged(image: np.ndarray, factor: int, shape: tuple[int, int]) -> np.ndarray:
+    """Repeat each pixel `factor` times along both axes, and the last ones as far as `shape`."""
+    for axis, length in enumerate(shape):
+        image = image.take(np.arange(length) // factor, axis=axis, mode="clip")
+    return image
 
 
-def _survey(
-    field: LightField, limits: tuple[float, float]
-) -> tuple[np.ndarray, tuple[float, float]]:
-    """Return a rough map from small copies of the inner views, and the range that it needs."""
-    rows, cols = field.shape[2:4]
-    shrink = min(math.ceil(math.sqrt(rows * cols) / 300), rows, cols)
-    shears = _shears(*limits, min(shrink, 2) / 4)
-    views = prepare(field, star(field, 2), np.abs(shears).max(), shrink=shrink)
-    totals = path_costs(shear_costs(views, shears / shrink, partial=False), views)
-    rough = least(totals, shears)
-    # The range ends where all but a few pixels have met a shear nearly as good as their best.
-    # Plain surfaces, which any shear suits, therefore do not widen it.
-    margin = min(6, min(rough.shape) // 4)
-    inner = totals[:, margin : len(rough) - margin : 2, margin : rough.shape[1] - margin : 2]
-    good = inner <= inner.min(axis=0) + 1
-    farthest, nearest = shears[good.argmax(axis=0)], shears[::-1][good[::-1].argmax(axis=0)]
-    ends = np.percentile(nearest, 0.1), np.median(rough), np.percentile(farthest, 99.9)
-    return rough, (float(min(ends)) - 0.4, float(max(ends)) + 0.4)
+def _seen_from_centre(
+    field: LightField, aperture: Aperture, disparity: np.ndarray, confidence: np.ndarray
+) -> np.ndarray:
+    """Move the reference view's maps to the middle of the grid, where an even grid has no view.
+
+    Nearer points cover farther ones. What comes into sight continues the surface behind.
+    """
+    maps = np.array([disparity, confidence])
+    for axis, (offsets, index) in enumerate(zip(field.view_offsets, aperture.reference, strict=True)):
+        if offsets[index] != 0:
+            lines = maps if axis else maps.transpose(0, 2, 1)
+            lines[...] = _moved_along_rows(lines, offsets[index])
+    return maps
 
 
-def _shears(far: float, near: float, step: float) -> np.ndarray:
-    first = math.floor(far / step)
-    return (np.arange(first, max(math.ceil(near / step), first + 2) + 1) * step).astype(np.float32)
+def _moved_along_rows(maps: np.ndarray, offset: float) -> np.ndarray:
+    """Move each pixel by `offset` times its disparity, which is the first of `maps`."""
+    rows, cols = maps.shape[1:]
+    ys, xs = np.unravel_index(maps[0].argsort(axis=None), (rows, cols))  # From far to near.
+    targets = np.rint(xs + offset * maps[0, ys, xs]).astype(int).clip(0, cols - 1)
+    ranks = np.full((rows, cols), -1)
+    np.maximum.at(ranks, (ys, targets), np.arange(len(ys)))
+
+    # A gap takes the farther of the pixels at its two ends, which is the one of lower rank.
+    ends = []
+    for side in (np.s_[:, :], np.s_[:, ::-1]):
+        last_filled = np.maximum.accumulate((ranks[side] >= 0) * np.arange(cols), axis=1)
+        end = np.take_along_axis(ranks[side], last_filled, axis=1)[side]
+        ends.append(np.where(end >= 0, end, len(ys)))
+    source = np.minimum(*ends)
+    return maps[:, ys[source], xs[source]]

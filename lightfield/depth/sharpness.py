@@ -7,7 +7,7 @@ from ..color import to_grey
 from ..compiled import in_bands
 from ..field import FocalStack
 from .maps import pixel_at
-from .photometry import BLACK
+from .aperture import BLACK
 
 _SELECTIVITY = 8
 

@@ -1,0 +1,213 @@
+"""The depth network in PyTorch, and its passage to and from the ONNX files that ship.
+
+It has two stages, the sweep and the refinement, of two parts each. An *encoder* turns each
+pixel's evidence into a few features; it sees no neighbours, so it can run on strips of a picture
+and the evidence is never held whole. A *chooser* is a U-Net (Ronneberger, Fischer and Brox 2015)
+over those features.
+
+Volumes are laid out as (shear, channel, row, col), one scene at a time.
+"""
+
+import math
+import warnings
+from itertools import pairwise
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lightfield.depth.evidence import MEASURES
+
+RIVALS = 3
+
+
+class VolumeConv(nn.Conv2d):
+    """A convolution over three neighbouring shears and a square of pixels.
+
+    It equals a 3D convolution, which ONNX Runtime runs several times more slowly than this.
+    """
+
+    def __init__(self, inputs: int, outputs: int, size: int, stride: int = 1) -> None:
+        super().__init__(3 * inputs, outputs, size, stride, size // 2)
+
+    def forward(self, volume: Tensor) -> Tensor:
+        nothing = torch.zeros_like(volume[:1])
+        padded, step = torch.cat([nothing, volume, nothing]), self.stride[0]
+        neighbours = [padded[:-2:step], padded[1:-1:step], padded[2::step]]
+        return super().forward(torch.cat(neighbours, 1))
+
+
+def plane_conv(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Conv2d:
+    """Return a convolution over a square of pixels."""
+    return nn.Conv2d(inputs, outputs, size, stride, size // 2)
+
+
+def double_pixels(features: Tensor) -> Tensor:
+    """Interpolate linearly to twice the rows and columns."""
+    return functional.interpolate(features, scale_factor=2.0, mode="bilinear")
+
+
+def double_shears(volume: Tensor, count: int) -> Tensor:
+    """Interpolate linearly to twice the shears, and keep the first `count`."""
+    before = torch.cat([volume[:1], volume[:-1]])
+    after = torch.cat([volume[1:], volume[-1:]])
+    pairs = [0.75 * volume + 0.25 * before, 0.75 * volume + 0.25 * after]
+    return torch.stack(pairs, 1).flatten(0, 1)[:count]
+
+
+class UNet(nn.Module):
+    """A residual U-Net that halves every axis from each of `widths` to the next."""
+
+    def __init__(self, widths: tuple[int, ...], *, volume: bool) -> None:
+        super().__init__()
+        conv = VolumeConv if volume else plane_conv
+        levels = list(pairwise(widths))
+        self.down = nn.ModuleList(conv(fine, coarse, 3, 2) for fine, coarse in levels)
+        self.inner = nn.ModuleList(conv(coarse, coarse, 3) for _, coarse in levels)
+        self.narrow = nn.ModuleList(plane_conv(coarse, fine, 1) for fine, coarse in levels)
+        self.up = nn.ModuleList(conv(fine, fine, 3) for fine, _ in levels)
+        self.volume = volume
+
+    def forward(self, features: Tensor) -> Tensor:
+        skips = []
+        for down, inner in zip(self.down, self.inner, strict=True):
+            skips.append(features)
+            features = down(features).relu()
+            features = features + inner(features).relu()
+        for skip, narrow, up in reversed(list(zip(skips, self.narrow, self.up, strict=True))):
+            features = narrow(features)
+            if self.volume:
+                features = double_shears(features, skip.shape[0])
+            features = skip + double_pixels(features)
+            features = features + up(features).relu()
+        return features
+
+
+def describe_picture(picture: Tensor) -> Tensor:
+    """Bring the reference view's grey, detail and two chromas to about -1..1."""
+    grey, detail, chroma = picture[:, :1], picture[:, 1:2], picture[:, 2:]
+    return torch.cat([(30 * detail).tanh(), 2 * grey - 1, 5 * chroma], 1)
+
+
+class SweepEncoder(nn.Module):
+    """From the evidence at each shear: each pixel's own votes, and features at half its size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.evidence = plane_conv(MEASURES, 16, 1)
+        self.shear = nn.Conv2d(2, 16, 1, bias=False)
+        self.detail = nn.Conv2d(1, 16, 1, bias=False)
+        self.shrink = nn.Conv2d(16, 16, 2, 2)
+        self.vote = VolumeConv(16, 8, 1)
+
+    def forward(self, evidence: Tensor, shears: Tensor, picture: Tensor) -> tuple[Tensor, Tensor]:
+        # Shared noise flatters the shear of zero, and interpolation those between whole pixels.
+        place = torch.cat([torch.exp(-8 * shears**2), torch.cos(2 * math.pi * shears)], 1)
+        detail = describe_picture(picture)[:, :1]
+        features = (self.evidence(evidence) + self.shear(place) + self.detail(detail)).relu()
+        return self.vote(features), self.shrink(features).relu()
+
+
+class SweepChooser(nn.Module):
+    """A logit for each shear of each pixel, from its own votes and from its surroundings."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.context = UNet((16, 32, 48, 64), volume=True)
+        self.vote = VolumeConv(16, 8, 1)
+        self.count = plane_conv(8, 1, 3)
+
+    def forward(self, votes: Tensor, features: Tensor) -> Tensor:
+        return self.count((votes + double_pixels(self.vote(self.context(features)))).relu())
+
+
+class RivalEncoder(nn.Module):
+    """Features of each pixel, from the evidence for its rivals and the shape of the map."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.evidence = plane_conv(RIVALS * MEASURES, 32, 1)
+        self.hints = nn.Conv2d(12, 32, 1, bias=False)
+
+    def forward(self, evidence: Tensor, relief: Tensor, picture: Tensor) -> Tensor:
+        hints = [(12 * relief).tanh(), (1.5 * relief).tanh(), describe_picture(picture)]
+        return (self.evidence(evidence) + self.hints(torch.cat(hints, 1))).relu()
+
+
+class RivalChooser(nn.Module):
+    """A logit and a correction for each rival, and the logarithm of the error to expect."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.enter = plane_conv(32, 24, 3)
+        self.context = UNet((24, 32, 48, 64), volume=False)
+        self.verdict = plane_conv(24, 2 * RIVALS + 1, 1)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        verdict = self.verdict(self.context(self.enter(features).relu()))
+        logits, corrections, log_error = verdict.split(RIVALS, 1)
+        return logits, 0.1 * corrections, log_error - 3
+
+
+class Network(nn.Module):
+    """The four parts, each under the name of its ONNX file."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sweep_encoder = SweepEncoder()
+        self.sweep_chooser = SweepChooser()
+        self.rival_encoder = RivalEncoder()
+        self.rival_chooser = RivalChooser()
+
+
+# For each part: the name and an example shape of each input, and the names of the outputs.
+_SIGNATURES = {
+    "sweep_encoder": (
+        {"evidence": (9, MEASURES, 16, 16), "shears": (9, 1, 1, 1), "picture": (1, 4, 16, 16)},
+        ["votes", "features"],
+    ),
+    "sweep_chooser": ({"votes": (9, 8, 16, 16), "features": (9, 16, 8, 8)}, ["logits"]),
+    "rival_encoder": (
+        {
+            "evidence": (1, RIVALS * MEASURES, 8, 8),
+            "relief": (1, 4, 8, 8),
+            "picture": (1, 4, 8, 8),
+        },
+        ["features"],
+    ),
+    "rival_chooser": ({"features": (1, 32, 8, 8)}, ["logits", "corrections", "log_error"]),
+}
+
+
+def save(network: Network, folder: Path) -> None:
+    """Write one ONNX file for each part, for pictures of any size and any number of shears."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (inputs, outputs) in _SIGNATURES.items():
+        free_axes = {
+            key: {axis: f"{key}_{axis}" for axis, length in enumerate(shape) if axis != 1 < length}
+            for key, shape in inputs.items()
+        }
+        with warnings.catch_warnings():
+            # The tracing exporter is deprecated, but its successor needs a further package.
+            warnings.simplefilter("ignore")
+            torch.onnx.export(
+                network.get_submodule(name),
+                tuple(torch.zeros(shape) for shape in inputs.values()),
+                folder / f"{name}.onnx",
+                input_names=list(inputs),
+                output_names=outputs,
+                dynamic_axes=free_axes,
+                opset_version=17,
+                dynamo=False,
+            )
+
+
+def load(folder: Path) -> Network:
+    """Return the network whose weights `save` wrote to `folder`."""
+    network = Network()
+    for name, part in network.named_children():
+        stored = onnx.load(folder / f"{name}.onnx").graph.initializer
+        part.load_state_dict({w.name: torch.tensor(onnx.numpy_helper.to_array(w)) for w in stored})
+    return network
