@@ -108,7 +108,7 @@ def _learned(field: LightField, aperture: Aperture, limits: tuple[float, float])
             small = make_star(field, aperture, steps, window=window, shrink=shrink)
         shears = shears_between(far / small.unit, near / small.unit)
         coarse = shrink * best_shear(sweep(small, shears), shears)
-        disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape), 7)
+        disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape))
         confidence = 1 / (1 + (4 * error / _HALF_CONFIDENCE) ** 2)
         return _seen_from_centre(field, aperture, disparity * star.unit, confidence)
 

@@ -21,6 +21,7 @@ SHEAR_STEP = 0.25
 WEIGHTS = Path(__file__).with_name("weights")
 
 _FEWEST_SHEARS = 12
+_RIVALRY = 7  # The side of the square in which a pixel finds its rivals.
 _STRIP = 16  # Rows of evidence that are held at once.
 _SWEEP_BLOCK, _REFINE_BLOCK = 16, 8  # The U-Nets need sides that are multiples of these.
 
@@ -62,14 +63,14 @@ def best_shear(logits: np.ndarray, shears: np.ndarray) -> np.ndarray:
     return (odds * shears[kept]).sum(axis=0) / odds.sum(axis=0)
 
 
-def refine(star: Star, disparity: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
+def refine(star: Star, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return a better disparity for every pixel, and the error to expect in it.
 
     Each pixel chooses among three rivals, and corrects its choice: its own disparity, and the
-    least and the greatest within `window` pixels. That moves outlines to where they belong.
+    least and the greatest near it. That moves outlines to where they belong.
     """
     ys, xs = (lattice(length, 1, _REFINE_BLOCK) for length in star.shape)
-    rivals, relief = rivals_of(disparity.take(ys, axis=0).take(xs, axis=1), window)
+    rivals, relief = rivals_of(disparity.take(ys, axis=0).take(xs, axis=1))
     features = np.empty((1, 32, len(ys), len(xs)), np.float32)
 
     def encode(start: int, stop: int) -> None:
@@ -92,9 +93,9 @@ def lattice(length: int, stride: int, block: int) -> np.ndarray:
     return np.pad(indices, (0, -len(indices) % block), mode="edge")
 
 
-def rivals_of(disparity: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
+def rivals_of(disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the three rivals of each pixel, and four maps of how its surroundings differ."""
-    square = np.ones((window, window), np.uint8)
+    square = np.ones((_RIVALRY, _RIVALRY), np.uint8)
     least, greatest = cv2.erode(disparity, square), cv2.dilate(disparity, square)
     surroundings = np.array([least, greatest, blur(disparity, 1), blur(disparity, 3)])
     return np.array([disparity, least, greatest]), surroundings - disparity

@@ -17,15 +17,18 @@ TAPS = 4
 PHASES = 256
 """Positions are rounded to this many steps a pixel."""
 
+_SHARPNESS = 0.6
 
-def cubic_taps(sharpness: float = 0.75) -> np.ndarray:
+
+def cubic_taps() -> np.ndarray:
     """Return the weights of pixels -1 to 2 for each phase, as (phase, tap, channel).
 
-    This is the cubic convolution kernel of Keys (1981), with ``a = -sharpness``.
+    This is the cubic convolution kernel of Keys (1981), with ``a = -0.6``. The usual -0.5 and
+    -0.75 move detail of 0.15 to 0.25 cycles a pixel less exactly, and most parallax is read there.
     """
     distance = np.abs(np.arange(PHASES)[:, None] / PHASES - np.arange(-1, TAPS - 1))
-    near = ((2 - sharpness) * distance - (3 - sharpness)) * distance**2 + 1
-    far = -sharpness * (((distance - 5) * distance + 8) * distance - 4)
+    near = ((2 - _SHARPNESS) * distance - (3 - _SHARPNESS)) * distance**2 + 1
+    far = -_SHARPNESS * (((distance - 5) * distance + 8) * distance - 4)
     taps = np.where(distance <= 1, near, far).astype(np.float32)
     return np.repeat(taps[..., None], CHANNELS, axis=2)
 

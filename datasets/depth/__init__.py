@@ -1,0 +1,1 @@
+"""The recipe for the depth network: random scenes, cameras that see them, and training."""
