@@ -39,6 +39,34 @@ class VolumeConv(nn.Conv2d):
         return super().forward(torch.cat(neighbours, 1))
 
 
+class PixelMix(nn.Conv2d):
+    """A 1 x 1 convolution as a matrix product, for which ONNX Runtime reorders no memory."""
+
+    def __init__(self, inputs: int, outputs: int, *, bias: bool = True) -> None:
+        super().__init__(inputs, outputs, 1, bias=bias)
+
+    def forward(self, features: Tensor) -> Tensor:
+        mixed = self.weight.flatten(1) @ features.flatten(2)
+        if self.bias is not None:
+            mixed = mixed + self.bias[:, None]
+        return mixed.reshape(features.shape[0], self.out_channels, *features.shape[2:])
+
+
+class ShearMix(nn.Conv2d):
+    """A `VolumeConv` of single pixels, likewise as matrix products."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(3 * inputs, outputs, 1)
+
+    def forward(self, volume: Tensor) -> Tensor:
+        pixels = volume.flatten(2)
+        farther, own, nearer = self.weight.flatten(1).chunk(3, 1)
+        from_farther = functional.pad((farther @ pixels)[:-1], (0, 0, 0, 0, 1, 0))
+        from_nearer = functional.pad((nearer @ pixels)[1:], (0, 0, 0, 0, 0, 1))
+        mixed = from_farther + own @ pixels + from_nearer + self.bias[:, None]
+        return mixed.reshape(volume.shape[0], self.out_channels, *volume.shape[2:])
+
+
 def plane_conv(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Conv2d:
     """Return a convolution over a square of pixels."""
     return nn.Conv2d(inputs, outputs, size, stride, size // 2)
@@ -96,11 +124,11 @@ class SweepEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.evidence = plane_conv(MEASURES, 16, 1)
-        self.shear = nn.Conv2d(2, 16, 1, bias=False)
-        self.detail = nn.Conv2d(1, 16, 1, bias=False)
+        self.evidence = PixelMix(MEASURES, 16)
+        self.shear = PixelMix(2, 16, bias=False)
+        self.detail = PixelMix(1, 16, bias=False)
         self.shrink = nn.Conv2d(16, 16, 2, 2)
-        self.vote = VolumeConv(16, 8, 1)
+        self.vote = ShearMix(16, 8)
 
     def forward(self, evidence: Tensor, shears: Tensor, picture: Tensor) -> tuple[Tensor, Tensor]:
         # Shared noise flatters the shear of zero, and interpolation those between whole pixels.
@@ -116,11 +144,14 @@ class SweepChooser(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.context = UNet((16, 32, 48, 64), volume=True)
-        self.vote = VolumeConv(16, 8, 1)
+        self.vote = ShearMix(16, 8)
         self.count = plane_conv(8, 1, 3)
 
     def forward(self, votes: Tensor, features: Tensor) -> Tensor:
-        return self.count((votes + double_pixels(self.vote(self.context(features)))).relu())
+        votes = (votes + double_pixels(self.vote(self.context(features)))).relu()
+        # This is self.count(votes), but ONNX Runtime would compute eight outputs to keep one.
+        each = functional.conv2d(votes, self.count.weight.transpose(0, 1), padding=1, groups=8)
+        return each.sum(1, keepdim=True) + self.count.bias
 
 
 class RivalEncoder(nn.Module):
@@ -199,6 +230,7 @@ def save(network: Network, folder: Path) -> None:
                 input_names=list(inputs),
                 output_names=outputs,
                 dynamic_axes=free_axes,
+                do_constant_folding=False,  # So that the weights keep their names.
                 opset_version=17,
                 dynamo=False,
             )

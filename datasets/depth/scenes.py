@@ -192,7 +192,12 @@ def _paint(layer: np.ndarray, down: float, right: float, canvas: np.ndarray) -> 
                 found[col] = layer[nearest_y, nearest_x, _DISPARITY]
             if layer[nearest_y, nearest_x, _INSIDE] < -2 or found[col] <= canvas[row, col, 4]:
                 continue
-            top, left, bottom, far_side = np.uint64(y), np.uint64(x), np.uint64(y + 1), np.uint64(x + 1)
+            top, left, bottom, far_side = (
+                np.uint64(y),
+                np.uint64(x),
+                np.uint64(y + 1),
+                np.uint64(x + 1),
+            )
             lower, further = np.float32(y - top), np.float32(x - left)
             for channel in range(6):
                 above, below = layer[top, left, channel], layer[bottom, left, channel]

@@ -74,7 +74,9 @@ def loss_of(model: network.Network, example: Example) -> tuple[Tensor, Tensor]:
 def _tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
     """Return tensors with their channels last in memory, which is quicker on a CPU."""
     layout = torch.channels_last
-    return {name: torch.from_numpy(a).contiguous(memory_format=layout) for name, a in arrays.items()}
+    return {
+        name: torch.from_numpy(a).contiguous(memory_format=layout) for name, a in arrays.items()
+    }
 
 
 def _penalty(errors: Tensor) -> Tensor:
@@ -118,7 +120,10 @@ def validation_examples(textures: Textures, size: int, count: int) -> dict[str, 
     """Return `count` examples of each kind, of scenes that no seed of training draws."""
     examples: dict[str, list[Example]] = {kind: [] for kind in KINDS}
     for number in range(count * len(KINDS)):
-        rng, kind = np.random.default_rng([0, _VALIDATION, number]), list(KINDS)[number % len(KINDS)]
+        rng, kind = (
+            np.random.default_rng([0, _VALIDATION, number]),
+            list(KINDS)[number % len(KINDS)],
+        )
         examples[kind].append(prepare(rng, *random_shot(rng, textures, size, kind).example(rng)))
     return examples
 

@@ -1,5 +1,6 @@
 """``lightfield depth``."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from .options import Numbers, check_output, output_option, working_on
 @click.option(
     "--confidence", type=lf.terminal.PATH, help="Also write the confidence, as .pfm or .npy."
 )
+@lf.terminal.overwrite_option
 def depth(
     source: Path,
     output: Path,
@@ -36,9 +38,10 @@ def depth(
     limits: tuple[float, float] | None,
     metres: bool,
     confidence: Path | None,
+    overwrite: bool,
     **reading: Any,
 ) -> None:
-    """Estimate the depth of a light field.
+    """Estimate the depth of a light field, or export that of a Lytro stack or depth file.
 
     Disparity is in pixels per view step, and larger is nearer.
     """
@@ -47,17 +50,49 @@ def depth(
         check_output(confidence, source, ".pfm", ".npy", option="--confidence")
         if confidence.resolve() == output.resolve():
             raise click.UsageError("--confidence and --output name the same file.")
-    field = lf.load(source, **reading)
-    if metres and not field.optics:
-        raise lf.InputError("--metres needs the camera's geometry, which this input lacks.", source)
-    with working_on(source):
-        result = lf.estimate_disparity(field, method=method, limits=limits)
-    lf.depth.save_disparity(result, output, colors=field.center_view, metres=metres)
-    if confidence:
-        lf.depth.save_disparity(lf.DisparityMap(result.confidence, result.confidence), confidence)
+
+    with ExitStack() as outputs:
+        inputs = source, reading["calibration"]
+        drafts = {
+            path: outputs.enter_context(lf.terminal.writing(path, *inputs, overwrite=overwrite))
+            for path in (output, confidence)
+            if path
+        }
+        if _holds_depth_map(source):
+            if metres or confidence or limits:
+                raise lf.InputError(
+                    "this file holds a finished depth map; --metres, --confidence and --limits "
+                    "need the raw picture.",
+                    source,
+                )
+            result, colors = lf.depth.stored_disparity(source), None
+        else:
+            field = lf.load(source, **reading)
+            if metres and not field.optics:
+                raise lf.InputError(
+                    "--metres needs the camera's geometry, which this input lacks; give it with "
+                    "--optics.",
+                    source,
+                )
+            with working_on(source):
+                result = lf.estimate_disparity(field, method=method, limits=limits)
+            colors = field.center_view
+        lf.depth.save_disparity(result, drafts[output], colors=colors, metres=metres)
+        if confidence:
+            as_map = lf.DisparityMap(result.confidence, result.confidence)
+            lf.depth.save_disparity(as_map, drafts[confidence])
+    lf.terminal.say(f"Wrote {output}: {_summary(result)}.")
+
+
+def _holds_depth_map(source: Path) -> bool:
+    is_container = source.is_file() and source.suffix.lower() == ".lfp"
+    return is_container and lf.lytro.kind_of(source) in ("stack", "depth")
+
+
+def _summary(result: "lf.DisparityMap") -> str:
     far, near = result.limits
-    summary = f"Wrote {output}: disparity from {far:.2f} to {near:.2f} pixels per view"
-    if field.optics:
-        farthest, nearest = field.optics.distance([far, near])
-        summary += f", about {nearest:.3g} to {farthest:.3g} m (+-{field.optics.uncertainty:.0%})"
-    lf.terminal.say(summary + ".")
+    summary = f"disparity from {far:.2f} to {near:.2f} pixels per view"
+    if result.optics:
+        farthest, nearest = result.optics.distance([far, near])
+        summary += f", about {nearest:.3g} to {farthest:.3g} m (+-{result.optics.uncertainty:.0%})"
+    return summary

@@ -16,6 +16,8 @@ from ..field import LightField
 SPOKES, RINGS = 8, 4
 DIRECTIONS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 """Of the spokes, as (down, right)."""
+HEADINGS = DIRECTIONS @ [[1, 0.01], [-0.01, 1]]
+"""The same, turned a little. That settles ties between views, and keeps the star balanced."""
 BLACK = 0.003
 """Light below this share of white says nothing about a view's brightness."""
 
@@ -24,7 +26,6 @@ _LEAST_LIGHT = 0.4  # Of the reference's brightness.
 _MOST_NOISE = 2.5  # Times that of the inner views.
 _NOISE_FLOOR = 0.004  # In roots of light: about one step of an 8-bit picture.
 _PROBES = 24  # Points along each side of the picture at which views are compared.
-_TWIST = 0.01  # In radians. It settles ties between views in a way that keeps the star balanced.
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,14 @@ class Aperture:
         steps = steps[steps.any(axis=1)]
         distances = np.abs(steps).max(axis=1)
         steps = steps[distances <= max(reach, distances.min())]
-        directions = DIRECTIONS @ [[1, _TWIST], [-_TWIST, 1]]
         radii = np.abs(steps).max() * np.arange(1, RINGS + 1) / RINGS
-        places = (directions[:, None] * radii.clip(min=1)[:, None]).reshape(-1, 1, 2)
+        places = (HEADINGS[:, None] * radii.clip(min=1)[:, None]).reshape(-1, 1, 2)
         return steps[np.linalg.norm(steps - places, axis=2).argmin(axis=1)]
+
+    def within(self, radius: float) -> "Aperture":
+        """Return the aperture without the views that are `radius` steps or more from its hub."""
+        down, right = np.indices(self.usable.shape) - np.reshape(self.reference, (2, 1, 1))
+        return replace(self, usable=self.usable & (np.hypot(down, right) < radius))
 
 
 def white_level(view: np.ndarray) -> float:

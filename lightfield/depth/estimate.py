@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..field import LightField
-from .aperture import Aperture, agreeing_aperture, lit_aperture
+from .aperture import Aperture, lit_aperture
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
 from .network import best_shear, refine, shears_between, sweep
@@ -68,8 +68,7 @@ def estimate_disparity(
     if method == "fast":
         disparity, confidence = one_pass(field, aperture)
     else:
-        rough, found = survey(field, aperture)
-        aperture = agreeing_aperture(field, aperture, rough)
+        aperture, found = survey(field, aperture)
         disparity, confidence = _learned(field, aperture, limits or found)
     return DisparityMap(disparity.clip(*limits) if limits else disparity, confidence, field.optics)
 
@@ -112,7 +111,9 @@ def _learned(field: LightField, aperture: Aperture, limits: tuple[float, float])
         confidence = 1 / (1 + (4 * error / _HALF_CONFIDENCE) ** 2)
         return _seen_from_centre(field, aperture, disparity * star.unit, confidence)
 
-    pixels = min(_TILE_PIXELS, round(_TILE_SAMPLES * shrink**2 / ((near - far) * reach / shrink + 1)))
+    pixels = min(
+        _TILE_PIXELS, round(_TILE_SAMPLES * shrink**2 / ((near - far) * reach / shrink + 1))
+    )
     margin = _CONTEXT + math.ceil(max(-far, near) * reach / 2)
     return in_tiles(estimate, field.shape[2:4], pixels=pixels, margin=margin)
 
@@ -132,7 +133,9 @@ def _seen_from_centre(
     Nearer points cover farther ones. What comes into sight continues the surface behind.
     """
     maps = np.array([disparity, confidence])
-    for axis, (offsets, index) in enumerate(zip(field.view_offsets, aperture.reference, strict=True)):
+    for axis, (offsets, index) in enumerate(
+        zip(field.view_offsets, aperture.reference, strict=True)
+    ):
         if offsets[index] != 0:
             lines = maps if axis else maps.transpose(0, 2, 1)
             lines[...] = _moved_along_rows(lines, offsets[index])

@@ -14,7 +14,7 @@ from numba import float32, int32
 
 from ..compiled import inner_kernel, kernel
 from .aperture import RINGS, SPOKES
-from .sampling import CHANNELS, PHASES, cubic_taps, interpolate
+from .sampling import CHANNELS, PHASE_BITS, PHASES, cubic_taps, interpolate
 from .star import BORDER, DETAIL, GREY, Star
 
 # The measures, in order. The network's weights depend on this order and on the constants below.
@@ -56,11 +56,20 @@ def measure(star: Star, disparities: np.ndarray, ys: np.ndarray, xs: np.ndarray)
     maps[...] = disparities
     lattice = ys.astype(np.int32), xs.astype(np.int32)
     evidence = np.empty((len(maps), MEASURES, len(ys) - 2, len(xs)), np.float32)
-    _measure(star.planes, star.members, star.offsets, _TAPS, maps, *lattice, evidence)
-    costs, left_over = evidence[:, :_LEFT_OVER], evidence[:, _LEFT_OVER:_UNSEEN]
+    views = star.planes, star.members, star.offsets, star.mirrored
+    _measure(*views, _TAPS, maps, *lattice, evidence)
+    costs, residuals = evidence[:, :_LEFT_OVER], evidence[:, _LEFT_OVER:_UNSEEN]
     np.log(costs, out=costs)
-    np.tanh(left_over, out=left_over)
+    np.tanh(residuals, out=residuals)
     return evidence
+
+
+def left_over(star: Star, disparity: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tensor's correction to a map of every `stride`-th pixel, and the log gradient."""
+    rows = np.arange(-1, len(disparity) + 1).clip(0, len(disparity) - 1)
+    xs = stride * np.arange(disparity.shape[1])
+    [evidence] = measure(star, disparity[None, rows], stride * rows, xs)
+    return np.arctanh(evidence[_LEFT_OVER].clip(-0.99, 0.99)) / 4, evidence[_GRADIENT]
 
 
 @kernel
@@ -68,6 +77,7 @@ def _measure(
     planes: np.ndarray,
     members: np.ndarray,
     offsets: np.ndarray,
+    mirrored: np.ndarray,
     taps: np.ndarray,
     maps: np.ndarray,
     ys: np.ndarray,
@@ -95,9 +105,10 @@ def _measure(
             _sum_moments(reference, offsets, changes, seen, spoke_moments)
             _sum_fans(spoke_moments, moments[k, row % 3])
             if 0 < row < rows - 1:
+                _mirror(changes, mirrored)
                 _spoke_costs(changes, seen, measures)
                 _joint_costs(reference, changes, mean, measures)
-                _write_costs(measures, evidence[k], row - 1)
+                _write_costs(measures[:_GRADIENT], measures[_UNSEEN], evidence[k], row - 1)
             if row >= 2:
                 _write_tensor(moments[k], evidence[k], row - 2)
 
@@ -136,9 +147,9 @@ def _locate(
         at_x = min(true_x, last_x) if true_x > zero else zero
         seen[i] = float32((abs(at_y - true_y) < half) & (abs(at_x - true_x) < half))
         fine_y, fine_x = int32(at_y * float32(PHASES) + half), int32(at_x * float32(PHASES) + half)
-        top, left = fine_y // PHASES + BORDER - 1, fine_x // PHASES + BORDER - 1
+        top, left = (fine_y >> PHASE_BITS) + BORDER - 1, (fine_x >> PHASE_BITS) + BORDER - 1
         places[0, i] = (top * pitch + left) * CHANNELS
-        places[1, i], places[2, i] = fine_y % PHASES, fine_x % PHASES
+        places[1, i], places[2, i] = fine_y & (PHASES - 1), fine_x & (PHASES - 1)
 
 
 @inner_kernel
@@ -153,8 +164,8 @@ def _sample(view: np.ndarray, taps: np.ndarray, places: np.ndarray, out: np.ndar
 def _subtract(reference: np.ndarray, samples: np.ndarray, seen: np.ndarray) -> None:
     """Turn samples into differences from the reference; zero where unseen or without weight."""
     for i in range(len(seen)):
-        seen[i] = float32(0) if np.isnan(samples[GREY, i]) else seen[i]
-    for channel in range(CHANNELS):
+        seen[i] *= float32(not np.isnan(samples[GREY, i]))
+    for channel in range(len(samples)):
         values, own = samples[channel], reference[channel]
         for i in range(len(seen)):
             difference = values[i] - own[i]
@@ -170,7 +181,7 @@ def _sum_moments(
     moments: np.ndarray,
 ) -> None:
     """Sum the tensor's numerator and denominator along each spoke."""
-    for spoke in range(SPOKES):
+    for spoke in range(len(moments)):
         for i in range(seen.shape[1]):
             numerator = denominator = float32(0)
             for ring in range(RINGS):
@@ -186,25 +197,37 @@ def _sum_moments(
 def _sum_fans(spokes: np.ndarray, fans: np.ndarray) -> None:
     """Sum moments over all spokes and over the three around each axis; repeat the end columns."""
     cols = spokes.shape[2]
-    for part in range(2):
+    for part in range(spokes.shape[1]):
         for i in range(cols):
             total = float32(0)
             for spoke in range(SPOKES):
                 total += spokes[spoke, part, i]
             fans[0, part, i + 1] = total
-        for fan in range(1, _FANS):
+        for fan in range(1, len(fans)):
             axis = 2 * (fan - 1)
             before, middle, after = spokes[axis - 1], spokes[axis], spokes[axis + 1]
             for i in range(cols):
                 fans[fan, part, i + 1] = before[part, i] + middle[part, i] + after[part, i]
-        for fan in range(_FANS):
-            fans[fan, part, 0], fans[fan, part, cols + 1] = fans[fan, part, 1], fans[fan, part, cols]
+        for fan in range(len(fans)):
+            fans[fan, part, 0], fans[fan, part, cols + 1] = (
+                fans[fan, part, 1],
+                fans[fan, part, cols],
+            )
+
+
+@inner_kernel
+def _mirror(changes: np.ndarray, mirrored: np.ndarray) -> None:
+    """Negate the differences of the views that stand in for those on the opposite side."""
+    for n in mirrored:
+        for channel in range(changes.shape[1]):
+            for i in range(changes.shape[2]):
+                changes[n, channel, i] = -changes[n, channel, i]
 
 
 @inner_kernel
 def _spoke_costs(changes: np.ndarray, seen: np.ndarray, measures: np.ndarray) -> None:
     """Measure each spoke's mean difference from the reference, over its views that see."""
-    for spoke in range(SPOKES):
+    for spoke in range(len(seen) // RINGS):
         colour_cost, detail_cost = measures[_COLOUR_COST + spoke], measures[_DETAIL_COST + spoke]
         for i in range(seen.shape[1]):
             colour = detail = views = float32(0)
@@ -227,19 +250,19 @@ def _joint_costs(
     reference: np.ndarray, changes: np.ndarray, mean: np.ndarray, measures: np.ndarray
 ) -> None:
     """Measure what the views say together, which noise in the reference disturbs less."""
-    share, cols = float32(1 / len(changes)), len(mean)
+    share, spokes, cols = float32(1 / len(changes)), len(changes) // RINGS, len(mean)
     for measure in range(_SPREAD, _INNER_COST + 1):
         measures[measure][:] = 0
-    for channel in range(CHANNELS):
+    for channel in range(changes.shape[1]):
         mean[:] = 0
-        for spoke in range(SPOKES):
+        for spoke in range(spokes):
             for i in range(cols):
                 total = float32(0)
                 for ring in range(RINGS):
                     total += changes[spoke * RINGS + ring, channel, i]
                 mean[i] += share * total
         spread = measures[_SPREAD + min(channel, 2)]  # The two chromas share one measure.
-        for spoke in range(SPOKES):
+        for spoke in range(spokes):
             for i in range(cols):
                 total = float32(0)
                 for ring in range(RINGS):
@@ -249,20 +272,20 @@ def _joint_costs(
             for i in range(cols):
                 measures[_SHARPNESS, i] = abs(mean[i] + reference[DETAIL, i])
                 measures[_BLUR, i] = abs(mean[i])
-    for spoke in range(SPOKES):
+    for spoke in range(spokes):
         first, second = changes[spoke * RINGS, DETAIL], changes[spoke * RINGS + 1, DETAIL]
         for i in range(cols):
             measures[_INNER_COST, i] += (abs(first[i]) + abs(second[i])) / float32(2 * SPOKES)
 
 
 @inner_kernel
-def _write_costs(measures: np.ndarray, evidence: np.ndarray, row: int) -> None:
-    cols = measures.shape[1]
-    for measure in range(_GRADIENT):
+def _write_costs(costs: np.ndarray, unseen: np.ndarray, evidence: np.ndarray, row: int) -> None:
+    cols = len(unseen)
+    for measure in range(len(costs)):
         for i in range(cols):
-            evidence[measure, row, i] = _COST_GAIN * (measures[measure, i] + _COST_FLOOR)
+            evidence[measure, row, i] = _COST_GAIN * (costs[measure, i] + _COST_FLOOR)
     for i in range(cols):
-        evidence[_UNSEEN, row, i] = measures[_UNSEEN, i]
+        evidence[_UNSEEN, row, i] = unseen[i]
 
 
 @inner_kernel
@@ -278,7 +301,7 @@ def _window_mean(moments: np.ndarray, fan: int, part: int, i: int) -> float:
 def _write_tensor(moments: np.ndarray, evidence: np.ndarray, row: int) -> None:
     """Solve the tensor of each fan. Its disparity is written in shears, which are 1/4 apart."""
     cols = evidence.shape[2]
-    for fan in range(_FANS):
+    for fan in range(moments.shape[1]):
         for i in range(cols):
             numerator = _window_mean(moments, fan, 0, i)
             denominator = _window_mean(moments, fan, 1, i) + _TENSOR_FLOOR

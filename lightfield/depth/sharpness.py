@@ -6,8 +6,8 @@ import numpy as np
 from ..color import to_grey
 from ..compiled import in_bands
 from ..field import FocalStack
-from .maps import pixel_at
 from .aperture import BLACK
+from .maps import pixel_at
 
 _SELECTIVITY = 8
 

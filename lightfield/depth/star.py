@@ -1,13 +1,13 @@
 """The views that depth is measured from: a reference, and eight spokes of four around it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
-from .aperture import RINGS, Aperture
+from .aperture import HEADINGS, RINGS, Aperture
 from .sampling import CHANNELS
 
 GREY, DETAIL = 0, 1
@@ -41,6 +41,16 @@ class Star:
         """The rows and columns of a view."""
         return self.planes.shape[1] - 2 * BORDER, self.planes.shape[2] - 2 * BORDER
 
+    @property
+    def mirrored(self) -> np.ndarray:
+        """The places whose view lies on the wrong side of the reference, as in a stereo pair."""
+        return np.flatnonzero((self.offsets * HEADINGS.repeat(RINGS, axis=0)).sum(axis=1) < 0)
+
+    def only(self, places: np.ndarray) -> "Star":
+        """Return a star whose 32 places repeat those that a mask selects."""
+        repeated = np.resize(np.flatnonzero(places), len(places))
+        return replace(self, members=self.members[repeated], offsets=self.offsets[repeated])
+
     def picture(self, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
         """Return the reference on a lattice of pixels, as (1, channel, row, col)."""
         pixels = self.planes[0].take(ys + BORDER, axis=0).take(xs + BORDER, axis=1)
@@ -55,7 +65,7 @@ def make_star(
     window: tuple[slice, slice] = np.s_[:, :],
     shrink: int = 1,
 ) -> Star:
-    """Prepare the views at `steps` from the reference: a `window` of each, `shrink` times smaller."""
+    """Prepare the views at `steps` from the reference: a `window` of each, shrunk if asked."""
     distinct, members = np.unique(steps, axis=0, return_inverse=True)
     places = [aperture.reference, *map(tuple, distinct + aperture.reference)]
     rows, cols = (length // shrink for length in field.views[0, 0][window].shape[:2])
@@ -91,7 +101,7 @@ def shrunk(view: np.ndarray, factor: int) -> np.ndarray:
 
 
 def _patch(view: np.ndarray, sound: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fill pixels without weight from their neighbours. Also return the holes too large for that."""
+    """Fill pixels without weight from their neighbours; also return the holes that are left."""
     sound = np.floor(sound)
     support = np.atleast_3d(cv2.GaussianBlur(sound, (0, 0), 1))
     filling = np.atleast_3d(cv2.GaussianBlur(view * sound, (0, 0), 1)) / (support + 1e-12)

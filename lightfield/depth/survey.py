@@ -1,41 +1,49 @@
-"""Finding a scene's range of disparity, by running the sweep on small copies of the views."""
+"""Surveying a field on small copies of its views: its range of disparity, and its sound views."""
 
 import math
 
+import cv2
 import numpy as np
 
 from ..field import LightField
-from .aperture import RINGS, Aperture
+from .aperture import RINGS, Aperture, agreeing_aperture
+from .evidence import left_over
 from .network import SHEAR_STEP, best_shear, shears_between, sweep
 from .star import Star, make_star
 
 _FIRST_SIDE, _SECOND_SIDE = 64, 128  # Of the copies: the root of their area, in pixels.
 _FARTHEST = 0.35  # The first look lets neighbouring views differ by this share of the picture.
-_FIRST_SHEARS = 48  # At most.
+_MOST_SHEARS = 48
 _PLAUSIBLE = 3.0  # A shear whose logit is within this of a pixel's best suits that pixel.
-_STRAY = 0.1  # The percentage of pixels at each end that may be wrong.
-_MARGIN = 1.5  # In pixels of the outermost view: the network needs a shear past the last surface.
+_STRAY = 0.1  # The percentage of pixels at each end of the range that may be wrong.
+_MARGIN = 1.0  # In pixels of the outermost view: the network needs a shear past the last surface.
+
+_INNER_RADIUS = 2  # Views within this many steps define the disparity,
+_TRUSTED_RADIUS = 3  # and those within this many are used whatever the lens does to them.
+_MOST_ABERRATION = 0.35  # In pixels.
+_FEWEST_PIXELS = 100  # From which an aberration is believed.
 
 
-def survey(field: LightField, aperture: Aperture) -> tuple[np.ndarray, tuple[float, float]]:
-    """Return a small, rough disparity map, and a far and near limit that hold the whole scene.
+def survey(field: LightField, aperture: Aperture) -> tuple[Aperture, tuple[float, float]]:
+    """Return the views that agree with each other, and the far and near limits of the scene.
 
     A first look, at the nearest views alone, covers every disparity at which they still overlap
     well. A second look, at all the views and a larger size, narrows that range.
     """
-    steps = aperture.spokes(reach=1)
-    star = make_star(field, aperture, steps, shrink=_shrink(field, _FIRST_SIDE))
-    pixels = min(_FARTHEST * max(star.shape), _FIRST_SHEARS / 2)
-    _, (far, near) = _look(star, shears_between(-pixels * SHEAR_STEP, pixels * SHEAR_STEP))
-    margin = star.unit * SHEAR_STEP
-    far, near = far - margin, near + margin
+    star = make_star(field, aperture, aperture.spokes(1), shrink=_shrink(field, _FIRST_SIDE))
+    farthest = SHEAR_STEP * min(_FARTHEST * max(star.shape), _MOST_SHEARS / 2)
+    _, far, near = _look(star, -farthest, farthest)
+    far, near = (far - SHEAR_STEP) * star.unit, (near + SHEAR_STEP) * star.unit
 
     shrink = _shrink(field, _SECOND_SIDE)
-    steps = aperture.spokes(reach=min(RINGS, _FIRST_SHEARS * shrink / (near - far)))
+    steps = aperture.spokes(min(RINGS, _MOST_SHEARS * shrink / (near - far)))
     star = make_star(field, aperture, steps, shrink=shrink)
-    rough, (far, near) = _look(star, shears_between(far / star.unit, near / star.unit))
+    rough, far, near = _look(star, far / star.unit, near / star.unit)
+
+    aperture = agreeing_aperture(field, aperture, rough * star.unit)
+    aperture = aperture.within(_aberrated_radius(star, np.hypot(*steps.T), rough))
     margin = _MARGIN / np.abs(steps).max()
-    return rough, (far - margin, near + margin)
+    return aperture, (far * star.unit - margin, near * star.unit + margin)
 
 
 def _shrink(field: LightField, side: int) -> int:
@@ -44,17 +52,54 @@ def _shrink(field: LightField, side: int) -> int:
     return min(max(round(math.sqrt(rows * cols) / side), 1), rows, cols)
 
 
-def _look(star: Star, shears: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
-    """Sweep once. Return the map, and the least range in which every pixel has a shear that suits.
+def _look(star: Star, far: float, near: float) -> tuple[np.ndarray, float, float]:
+    """Sweep once. Return the map, and the least range in which each pixel has a shear that suits.
 
     Plain surfaces, which any shear suits, therefore do not widen the range.
     """
+    shears = shears_between(far, near)
     logits = sweep(star, shears)
     rough = best_shear(logits, shears)
     suits = logits >= logits.max(axis=0) - _PLAUSIBLE
     farthest = shears[suits.argmax(axis=0)] + SHEAR_STEP
     nearest = shears[::-1][suits[::-1].argmax(axis=0)] - SHEAR_STEP
-    far = np.percentile(np.maximum(nearest, rough), _STRAY)
-    near = np.percentile(np.minimum(farthest, rough), 100 - _STRAY)
-    middle = np.median(rough)
-    return rough * star.unit, (float(min(far, middle)) * star.unit, float(max(near, middle)) * star.unit)
+    checked = _in_sight(star, rough)
+    if not checked.any():
+        return rough, 0, 0
+    ends = (
+        np.percentile(np.maximum(nearest, rough)[checked], _STRAY),
+        np.median(rough[checked]),
+        np.percentile(np.minimum(farthest, rough)[checked], 100 - _STRAY),
+    )
+    return rough, float(min(ends)), float(max(ends))
+
+
+def _in_sight(star: Star, rough: np.ndarray) -> np.ndarray:
+    """Return which points of a half-size map lie inside most of the views."""
+    offsets = star.offsets.T[:, :, None, None]
+    places = 2 * np.indices(rough.shape, np.float32)[:, None] - offsets * rough
+    inside = (places >= 0) & (places <= np.reshape(star.shape, (2, 1, 1, 1)) - 1)
+    return inside.all(axis=0).mean(axis=0) > 0.5
+
+
+def _aberrated_radius(star: Star, radii: np.ndarray, rough: np.ndarray) -> float:
+    """Return the radius of the first ring of views that the lens displaces, or infinity.
+
+    Spherical aberration adds one disparity to everything that a ring shows. It is measured against
+    the inner views, as the median over textured pixels that are far from outlines.
+    """
+    if radii.min() > _INNER_RADIUS:
+        return math.inf
+    inner, gradient = left_over(star.only(radii <= _INNER_RADIUS), rough, 2)
+    smooth = cv2.morphologyEx(rough, cv2.MORPH_GRADIENT, np.ones((3, 3))) < SHEAR_STEP / 2
+    telling = smooth & (gradient > np.percentile(gradient, 70))
+    if np.count_nonzero(telling) < _FEWEST_PIXELS:
+        return math.inf
+    for radius in np.unique(radii[radii > _TRUSTED_RADIUS]):
+        ring, _ = left_over(star.only(radii == radius), rough, 2)
+        displacements = radius * star.unit * (ring - inner)[telling]
+        low, middle, high = np.percentile(displacements, [25, 50, 75])
+        # Where the rough map is wrong the rings differ too, but not by one amount.
+        if abs(middle) > max(_MOST_ABERRATION, (high - low) / 1.5):
+            return float(radius)
+    return math.inf

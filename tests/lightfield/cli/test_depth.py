@@ -39,3 +39,23 @@ def test_mistakes_get_one_message_and_no_output(run, tmp_path, words, status, ca
     result = run(words)
     assert (result.exit_code, len(list(tmp_path.iterdir()))) == (status, 2)
     assert cause in result.stderr
+
+
+def test_an_array_from_elsewhere_is_replaced_only_when_asked(run):
+    np.save("mine.npy", [7])
+    assert "--overwrite" in run("plain.npy -o d.npy --confidence mine.npy").stderr
+    assert np.load("mine.npy").tolist() == [7]
+    assert run("plain.npy -o mine.npy --overwrite --method fast").exit_code == 0
+    assert np.load("mine.npy").shape == (48, 64)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("IMG_0001-stk.lfp", (20, 20)), ("IMG_0002-dm.lfp", (330, 330)), ("demo.LFP", (60, 88))],
+)
+def test_exports_the_map_that_a_lytro_file_holds(run, data, name, shape):
+    source = data / "containers" / name
+    assert run(f"{source} -o d.npy").exit_code == 0
+    assert np.load("d.npy").shape == shape
+    assert np.load("d.npy").argmax() == lf.lytro.read_depth(source).argmin()
+    assert "finished depth map" in run(f"{source} -o m.npy --metres").stderr
