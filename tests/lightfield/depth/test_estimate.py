@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 import lightfield as lf
 from tests.scenes import textured_plane
@@ -76,8 +77,9 @@ def test_the_fast_method_fills_a_plain_surface_from_its_edges():
     views = textured_plane(1, shape=(64, 80)).views.copy()
     v, u, y, x = np.indices(views.shape[:4])
     views[(abs(y + v - 34) < 20) & (abs(x + u - 42) < 24)] = 0.5
-    views += np.random.default_rng(0).normal(0, 0.003, views.shape[2:])  # Fixed-pattern noise.
-    assert worst_error(lf.LightField(views), 1, method="fast") < 0.15
+    noise = np.random.default_rng(0).normal(0, 0.02, views.shape)
+    views += gaussian_filter(noise, (0.7, 0.7, 0.5, 0.5, 0))  # As demosaicing spreads it.
+    assert worst_error(lf.LightField(views), 1, method="fast") < 0.25
 
 
 def test_outlines_stay_where_they_are():
