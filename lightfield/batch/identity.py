@@ -8,13 +8,15 @@ import functools
 import hashlib
 import importlib.metadata
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .. import formats
 from ..errors import InputError
 from ..files import PathLike
-from ..formats.naming import NOTES, is_hidden, slices_in
+from ..formats.naming import NOTES
 from ..formats.notes import to_json
 
 DESCRIPTIONS = (NOTES, "parameters.cfg")
@@ -41,7 +43,7 @@ def fingerprint(path: PathLike, *, strict: bool = False) -> str:
     path = Path(path)
     is_folder = path.is_dir()
     facts = []
-    for member in members(path):
+    for member in entries_of(path):
         status = member.stat()
         name = member.name if is_folder else False
         change_time = status.st_ctime_ns if strict else False
@@ -50,8 +52,10 @@ def fingerprint(path: PathLike, *, strict: bool = False) -> str:
     return digest(facts)
 
 
-def content_digest(path: PathLike) -> str:
-    """Return a digest of the bytes of a file, or of the views or slices in a folder.
+def content_digest(path: PathLike, *, stack: bool = False) -> str:
+    """Return a digest of the bytes of a file, or of the views or slices of a folder.
+
+    With `stack`, the first slice of a series stands for all of it.
 
     Examples
     --------
@@ -59,9 +63,10 @@ def content_digest(path: PathLike) -> str:
     24
     """
     path = Path(path)
-    if path.is_dir():
-        return digest([(picture.name, _sha1(picture)) for picture in slices_in(path)])
-    return digest(_sha1(path))
+    files = sample_files(path, stack=stack)
+    if files == [path]:
+        return digest(_sha1(path))
+    return digest([(file.name, _sha1(file)) for file in files])
 
 
 def input_digest(path: PathLike, *, stack: bool = False, package: str = "lightfield") -> str:
@@ -74,15 +79,27 @@ def input_digest(path: PathLike, *, stack: bool = False, package: str = "lightfi
     >>> input_digest(__file__) == input_digest(__file__, stack=True)
     False
     """
-    marks = [fingerprint(part, strict=True) for part in parts(Path(path))]
-    return digest([marks, stack, software_digest("lightfield"), software_digest(package)])
+    files = [*sample_files(Path(path), stack=stack), *sidecars(Path(path))]
+    software = [software_digest("lightfield"), software_digest(package)]
+    return digest([untouched_mark(files), stack, software])
 
 
-def members(path: Path) -> list[Path]:
-    """Return the entries of a folder but the hidden ones; for a file, the file itself."""
+def untouched_mark(files: Iterable[Path]) -> str:
+    """Return a text that stays the same until one of `files` is changed, replaced or moved."""
+    return digest([(file.name, fingerprint(file, strict=True)) for file in files])
+
+
+def entries_of(path: Path) -> list[Path]:
+    """Return what is in a folder, but for hidden files; for a file, the file itself."""
     if not path.is_dir():
         return [path]
-    return sorted(entry for entry in path.iterdir() if not is_hidden(entry) and entry.exists())
+    return sorted(item for item in path.iterdir() if item.exists() and not formats.is_hidden(item))
+
+
+def sample_files(path: Path, *, stack: bool) -> list[Path]:
+    """Return the files that hold an input's pixels."""
+    files = formats.members(path, stack=stack)
+    return [file for file in files if file == path or file.suffix != ".json"]
 
 
 def sidecars(path: Path) -> list[Path]:
@@ -94,13 +111,7 @@ def sidecars(path: Path) -> list[Path]:
 
         with suppress(InputError):  # Its reader says that they are missing.
             return frames.sidecars(path)
-    return []
-
-
-def parts(path: Path) -> list[Path]:
-    """Return everything that is read when `path` is opened as an input."""
-    pictures = slices_in(path) if path.is_dir() else []
-    return [path, *pictures, *sidecars(path)]
+    return [file for file in formats.members(path) if file != path]
 
 
 @functools.cache

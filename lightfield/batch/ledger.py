@@ -13,11 +13,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from .. import formats
 from ..errors import InputError
 from ..files import atomic, require_writable
-from ..formats.naming import slices_in
 from ..formats.notes import to_json
-from .identity import DESCRIPTIONS, content_digest, digest, fingerprint, members
+from .identity import (
+    DESCRIPTIONS,
+    content_digest,
+    digest,
+    entries_of,
+    fingerprint,
+    sample_files,
+    untouched_mark,
+)
 from .overwriting import Inputs, check_replacing, is_rendering
 
 FOLDER = ".lightfield"
@@ -32,8 +40,8 @@ class Record:
     ----------
     entries : dict
         ``outputs`` and ``earlier`` map names to fingerprints, and ``sizes`` maps them to bytes.
-        ``origin`` holds the input's ``content`` digest, and the strict fingerprint, or ``mark``,
-        that it had then. ``recipe`` is a digest of all else that decided the outputs.
+        ``origin`` holds the input's ``content`` digest, and the ``mark`` of its sizes and
+        times. ``recipe`` is a digest of all else that decided the outputs.
     """
 
     def __init__(self, output: Path, command: str, name: Path) -> None:
@@ -52,13 +60,13 @@ class Record:
             self.entries = _read(self._path)
             yield
 
-    def origin_of(self, source: Path) -> dict[str, str]:
+    def origin_of(self, source: Path, *, stack: bool = False) -> dict[str, str]:
         """Return the ``origin`` entry for an input, reading it only if it has been touched."""
-        mark = fingerprint(source, strict=True)
+        mark = untouched_mark(sample_files(source, stack=stack))
         known = self.entries["origin"]
         if known.get("mark") == mark and "content" in known:
             return dict(known)
-        return {"mark": mark, "content": content_digest(source)}
+        return {"mark": mark, "content": content_digest(source, stack=stack)}
 
     def is_from(self, source: Path, origin: dict[str, str]) -> bool:
         """Say whether the outputs were made from this input, whose ``origin`` is given."""
@@ -178,7 +186,7 @@ def move_into_place(draft: Path, target: Path) -> None:
 
 def size_of(path: Path) -> int:
     """Return the bytes of a file, or of the files directly in a folder."""
-    return sum(member.stat().st_size for member in members(path) if member.is_file())
+    return sum(member.stat().st_size for member in entries_of(path) if member.is_file())
 
 
 @contextmanager
@@ -202,7 +210,7 @@ def drafts_named_as(scratch: Path, folder: Path) -> Iterator[None]:
 
 def _keep_extras(folder: Path, draft: Path) -> None:
     """Copy into `draft` whatever in `folder` is neither one of its views nor describes them."""
-    scene = {*slices_in(folder), *(folder / name for name in DESCRIPTIONS)}
+    scene = {*formats.members(folder), *(folder / name for name in DESCRIPTIONS)}
     for extra in folder.iterdir():
         if extra in scene or (draft / extra.name).exists():
             continue

@@ -3,21 +3,23 @@
 1. Never an input or a read-only file.
 2. Always its own output from the same input, if nobody has changed that since.
 3. Never a camera's file.
-4. A picture or a page, as other programs do.
+4. A picture or a page that the user names, as other programs do.
 5. Anything else, such as a light field, a model or a manifest, only with ``--overwrite``.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from .. import formats, lytro
 from ..errors import InputError
 from ..files import PathLike, is_read_only
-from ..formats.naming import IMAGE_SUFFIXES, NOTES, slices_in
-from .identity import members, parts
+from ..formats.naming import NOTES
+from ..media import PICTURE_SUFFIXES
+from .identity import entries_of, sample_files, sidecars
 
 _CAMERA_SUFFIXES = (".lfr", ".lfp", ".raw")
-_RENDERING_SUFFIXES = (*IMAGE_SUFFIXES, ".gif", ".html", ".htm", ".ply", ".npy")
+_RENDERING_SUFFIXES = (*PICTURE_SUFFIXES, ".gif", ".html", ".htm", ".ply", ".npy")
 _ELSEWHERE = "choose another name."
 
 
@@ -26,15 +28,17 @@ class OutputIsInput(InputError):
 
 
 class Inputs:
-    """The files that a command reads, recognised under any name or link."""
+    """The files that a command reads, recognised under any name or link.
 
-    def __init__(self, paths: Iterable[PathLike | None] = ()) -> None:
-        self._nodes = set()
-        for path in (Path(path) for path in paths if path is not None):
-            try:
-                self._nodes.update(_node(part) for part in parts(path))
-            except OSError:
-                continue  # The input's reader reports it.
+    With `stack`, a slice stands for its whole series.
+    """
+
+    def __init__(self, paths: Iterable[PathLike | None] = (), *, stack: bool = True) -> None:
+        self._nodes: set[tuple[int, int]] = set()
+        for path in {Path(path) for path in paths if path is not None}:
+            with suppress(OSError):  # The input's reader reports it.
+                files = [path, *sample_files(path, stack=stack), *sidecars(path)]
+                self._nodes.update(map(_node, files))
 
     def __contains__(self, path: Path) -> bool:
         return path.exists() and _node(path) in self._nodes
@@ -51,7 +55,7 @@ def check_replacing(
     """
     if not (target.exists() or target.is_symlink()):
         return
-    contents = members(target) if target.is_dir() else []
+    contents = entries_of(target) if target.is_dir() else []
     for path in [target, *contents]:
         _check_protection(path, inputs, is_own=is_own)
     if is_own or (target.is_dir() and not contents):
@@ -78,11 +82,11 @@ def is_rendering(path: Path) -> bool:
 
 def _is_view(path: Path) -> bool:
     """Say whether `path` is one of the views or slices of a folder."""
-    if path.suffix.lower() not in IMAGE_SUFFIXES or not path.is_file():
+    if path.suffix.lower() not in PICTURE_SUFFIXES or not path.is_file():
         return False
     folder = path.parent
-    is_set = (folder / NOTES).exists() or _kind(folder) == "field"
-    return is_set and path in slices_in(folder)
+    is_scene = (folder / NOTES).exists() or _kind(folder) == "field"
+    return is_scene and path in formats.members(folder)
 
 
 def _check_protection(path: Path, inputs: Inputs, *, is_own: bool) -> None:

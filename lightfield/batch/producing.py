@@ -50,7 +50,7 @@ class Producer:
         """Return the source under its final name, the task's result, and whether the task ran."""
         usual = Record(self.output, self.command, source.name)
         with usual.locked():  # It guards the longer name as well.
-            origin = usual.origin_of(source.path)
+            origin = usual.origin_of(source.path, stack=source.stack)
             record = self._record_for(source, usual, origin)
             source = dataclasses.replace(source, name=record.name)
             recipe = self._recipe_for(source)
@@ -70,7 +70,9 @@ class Producer:
         usual = Record(self.output, self.command, source.name)
         if not usual.has_outputs():
             return True
-        return not self._record_for(source, usual, usual.origin_of(source.path)).has_outputs()
+        return not self._record_for(
+            source, usual, usual.origin_of(source.path, stack=source.stack)
+        ).has_outputs()
 
     def _record_for(self, source: Source, usual: Record, origin: dict[str, str]) -> Record:
         """Return the record of the usual name, unless another input's outputs hold that name."""

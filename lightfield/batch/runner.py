@@ -83,7 +83,8 @@ def run(
     producer = None
     if output is not None:
         folder = Path(output).absolute() if scheduler else Path(output)
-        read = Inputs([*inputs, *(path for source in sources for path in source.reads)])
+        paths = [*inputs, *(path for source in sources for path in source.reads)]
+        read = Inputs(paths, stack=any(source.stack for source in sources))
         producer = Producer.for_batch(task, folder, settings or {}, read, overwrite=overwrite)
         if size is not None:
             require_room(folder, sources, size, producer.needs_room)

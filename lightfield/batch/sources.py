@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +12,23 @@ from typing import TYPE_CHECKING, Any
 from .. import decoding, formats
 from ..errors import InputError
 from ..files import PathLike, as_text
-from ..formats.kinds import ARRAY_SUFFIXES
-from ..formats.naming import is_hidden, natural_order
+from .walking import Found, likely_kind, walk
 
 if TYPE_CHECKING:
     from ..field import FocalStack, LightField
 
 SCENES = ({"picture", "empty", "field", "stack"},)
+
+_LEFT_OUT = {
+    "picture": "camera files",
+    "field": "decoded already",
+    "stack": "focal stacks, not light fields",
+    "preview": "rendered from a camera file in the same folder",
+    "pictures": "pictures that are no light field; a focus sweep needs --stack",
+}
+"""The kinds that a user may have meant as inputs, and what is said when they are not taken."""
+_MOST_NAMED = 10
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -91,15 +101,21 @@ def find_sources(
         the folder holds nothing of the earlier ones.
     calibrate : bool
         Whether to choose each camera picture's white image.
+
+    Examples
+    --------
+    >>> [source.name.as_posix() for source in find_sources(["one/raw.lfp", "two/raw.lfp"])]
+    ['one/raw', 'two/raw']
     """
     found: dict[Path, Source] = {}
-    searches: dict[tuple[Path, bool], decoding.WhiteImages] = {}
+    searches: dict[tuple[Path, str], decoding.WhiteImages] = {}
     given = None if calibration is None else decoding.WhiteImages.at(Path(calibration).absolute())
     for root in map(Path, paths):
         sources = _search(root, stack, exclude, kinds)
         if calibrate and root.exists() and any(s.kind in ("picture", "image") for s in sources):
-            place = (root, True) if root.is_dir() else (root.parent, False)
-            if place not in searches:  # The files of one folder share a search.
+            # Single files of one folder share a search, which is shallower than a folder's.
+            place = (root, "deep") if root.is_dir() else (root.parent, "shallow")
+            if place not in searches:
                 searches[place] = given or decoding.WhiteImages.near(root)
             sources = _calibrated(sources, root, searches[place], is_given=given is not None)
         for source in sources:
@@ -110,53 +126,40 @@ def find_sources(
 def _search(
     root: Path, stack: bool, exclude: PathLike | None, kinds: Sequence[Collection[str]]
 ) -> list[Source]:
-    def source(path: Path, kind: str | None, problem: InputError | None = None) -> Source:
-        name = Path(_absolute(root).name or "root") if path == root else path.relative_to(root)
-        name = name if path.is_dir() else name.with_suffix("")
-        return Source(path, name, kind, stack, problem=problem, root=root)
+    """Return the inputs in one of the user's paths, and name what is left out."""
+
+    def source(found: Found) -> Source:
+        name = _output_name(found.path, root)
+        return Source(found.path, name, found.kind, stack, problem=found.problem, root=root)
 
     if not root.is_dir():
-        return [source(root, _kind(root, stack))]
+        return [source(Found(root, likely_kind(root, stack=stack)))]
     seen = set() if exclude is None else {Path(exclude).resolve()}
-    entries = list(_walk(root, stack, seen))
-    for wanted in kinds:
-        if chosen := [source(path, kind) for path, kind in entries if kind in wanted]:
-            left = [path for path, kind in entries if kind in {"field", "stack"}.difference(wanted)]
-            if left:
-                message = "%s: left out %d already decoded or rendered, such as %s."
-                logging.getLogger(__name__).info(message, root, len(left), left[0].name)
-            return chosen
-    if any(kind == "image" and path.parent == root for path, kind in entries):
-        return [source(root, None)]  # Its reader says what is wrong with the pictures' names.
-    return [source(root, None, InputError("there is no light field in this folder.", root))]
+    everything = list(walk(root, stack=stack, seen=seen))
+    present = {found.kind for found in everything}
+    wanted = next((choice for choice in kinds if present.intersection(choice)), ())
+    chosen = [found for found in everything if found.kind in wanted or found.problem]
+    if not chosen and any(
+        found.kind == "image" and found.path.parent == root for found in everything
+    ):
+        return [source(Found(root, None))]  # Its reader says why the pictures make no scene.
+    _name_left_out(everything, wanted)
+    nothing = Found(root, None, InputError("there is no light field in this folder.", root))
+    return [source(found) for found in chosen or [nothing]]
 
 
-def _walk(folder: Path, stack: bool, seen: set[Path]) -> Iterator[tuple[Path, str | None]]:
-    """Yield `folder` and all below it, each with its kind. Links are followed, but not in rings."""
-    seen.add(folder.resolve())
-    try:
-        entries = sorted((p for p in folder.iterdir() if not is_hidden(p)), key=natural_order)
-    except OSError:
-        yield folder, "picture"  # So that it is reported, as a damaged picture would be.
-        return
-    files = [(path, _kind(path, stack)) for path in entries if path.is_file()]
-    # The camera and its software keep previews and rendered stacks beside each raw picture.
-    has_raw = any(kind == "picture" for _, kind in files)
-    yield folder, None if has_raw else _kind(folder, stack)
-    for path, kind in files:
-        is_preview = has_raw and kind == "stack" and path.suffix.lower() == ".lfp"
-        yield path, "preview" if is_preview else kind
-    for path in entries:
-        if path.is_dir() and path.resolve() not in seen:
-            yield from _walk(path, stack, seen)
+def _output_name(path: Path, root: Path) -> Path:
+    name = Path(_absolute(root).name or "root") if path == root else path.relative_to(root)
+    return name if path.is_dir() else name.with_suffix("")
 
 
-def _kind(path: Path, stack: bool) -> str | None:
-    """Return the kind of `path`; for a damaged file, the likeliest, so that it is not lost."""
-    try:
-        return formats.kind_of(path, stack=stack)
-    except (InputError, OSError):
-        return "field" if path.is_dir() or path.suffix.lower() in ARRAY_SUFFIXES else "picture"
+def _name_left_out(everything: list[Found], wanted: Collection[str]) -> None:
+    for kind, reason in _LEFT_OUT.items():
+        is_taken = kind in wanted or (kind == "pictures" and "image" in wanted)
+        paths = [str(found.path) for found in everything if found.kind == kind]
+        if paths and not is_taken:
+            more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+            _log.info("Left out %s%s: %s.", ", ".join(paths[:_MOST_NAMED]), more, reason)
 
 
 def _calibrated(sources: list[Source], root: Path, whites: Any, *, is_given: bool) -> list[Source]:
@@ -179,23 +182,35 @@ def _named_apart(sources: list[Source]) -> list[Source]:
 
     Letter case does not count as a difference, as on many disks it is none.
     """
-    for remedy in ("folders", "suffix", "number"):
-        groups = defaultdict(list)
+    for lengthen in (_with_folders, _with_suffixes, _with_numbers):
+        by_name = defaultdict(list)
         for index, source in enumerate(sources):
-            groups[str(source.name).casefold()].append(index)
-        for group in (group for group in groups.values() if len(group) > 1):
-            paths = [_absolute(sources[index].path) for index in group]
-            shared = os.path.commonpath([path.parent for path in paths])
-            for number, (index, path) in enumerate(zip(group, paths, strict=True), 1):
-                name = sources[index].name
-                if remedy == "suffix":
-                    name = name.with_name(path.name)
-                elif remedy == "number":
-                    name = name.with_name(f"{name.name}-{number}")
-                elif len({path.parent for path in paths}) > 1:
-                    name = path.parent.relative_to(shared) / name.name
-                sources[index] = dataclasses.replace(sources[index], name=name)
+            by_name[str(source.name).casefold()].append(index)
+        for indices in by_name.values():
+            if len(indices) > 1:
+                names = lengthen([sources[index] for index in indices])
+                for index, name in zip(indices, names, strict=True):
+                    sources[index] = dataclasses.replace(sources[index], name=name)
     return sources
+
+
+def _with_folders(clashing: list[Source]) -> list[Path]:
+    folders = [_absolute(source.path).parent for source in clashing]
+    if len(set(folders)) == 1:
+        return [source.name for source in clashing]
+    shared = os.path.commonpath(folders)
+    return [
+        folder.relative_to(shared) / source.name.name
+        for folder, source in zip(folders, clashing, strict=True)
+    ]
+
+
+def _with_suffixes(clashing: list[Source]) -> list[Path]:
+    return [source.name.with_name(_absolute(source.path).name) for source in clashing]
+
+
+def _with_numbers(clashing: list[Source]) -> list[Path]:
+    return [Path(f"{source.name}-{number}") for number, source in enumerate(clashing, 1)]
 
 
 def _absolute(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""What the ``depth`` and ``refocus`` commands share."""
+"""What the commands with one input and one output share."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -32,11 +32,16 @@ def output_option(description: str) -> Callable[..., Any]:
     return click.option("-o", "--output", type=lf.terminal.PATH, required=True, help=description)
 
 
-def check_output(path: Path, source: Path, *suffixes: str, option: str = "--output") -> None:
-    """Refuse an unknown suffix, or the input itself, before any work is done."""
+def check_suffix(path: Path, *suffixes: str, option: str = "--output") -> None:
+    """Refuse an unknown suffix before any work is done."""
     if path.suffix.lower() not in suffixes:
         names = ", ".join(suffix or "no suffix (a folder)" for suffix in suffixes)
         raise click.BadParameter(f"{path} must end in one of: {names}.", param_hint=option)
+
+
+def check_output(path: Path, source: Path, *suffixes: str, option: str = "--output") -> None:
+    """Refuse an unknown suffix, or the input itself, before any work is done."""
+    check_suffix(path, *suffixes, option=option)
     lf.terminal.refuse_overwriting(source, path)
 
 

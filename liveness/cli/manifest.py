@@ -85,7 +85,7 @@ def _listable(sources: "list[lf.batch.Source]", folder: Path) -> "list[lf.batch.
     kept = []
     for source in sources:
         if source.path == folder:
-            cause = "it holds no light fields to list; for folders of focal slices, pass --stack."
+            cause = "it holds no series of captures; for focal slices, pass --stack."
             raise lf.InputError(cause, folder)
         if source.problem:
             lf.terminal.say(f"Left out {source.problem}")

@@ -92,8 +92,7 @@ def list_captures(
     """
     matched, unmatched = [], []
     for source in sources:
-        below = source.path.relative_to(folder).as_posix()
-        values = pattern.match(below, has_suffix=not source.path.is_dir())
+        values = _values_of(source, folder, pattern)
         if values is None:
             unmatched.append(source.path)
         else:
@@ -107,6 +106,17 @@ def list_captures(
         _row(source, values, folded(values[column]) in live_values) for source, values in matched
     ]
     return Listing(rows, unmatched)
+
+
+def _values_of(
+    source: lf.batch.Source, folder: Path, pattern: NamePattern
+) -> dict[str, str] | None:
+    """Match a capture's own path or, for a folder of pictures, else that of the first one."""
+    is_folder = source.path.is_dir()
+    values = pattern.match(source.path.relative_to(folder).as_posix(), has_suffix=not is_folder)
+    if values is None and is_folder and (pictures := lf.formats.members(source.path)):
+        return pattern.match(pictures[0].relative_to(folder).as_posix())
+    return values
 
 
 def _live_values(live: Collection[str], seen: set[str], column: str) -> set[str]:

@@ -13,8 +13,13 @@ from ..presentation import Presentation
 
 _COLORS = {"live": (40, 200, 90), "spoof": (240, 60, 60), "undecided": (250, 190, 30)}
 _LEAST_WIDTH = 900
-_RELIEF_RANGE_MM = 12.0
-_BEHIND, _LEVEL, _IN_FRONT, _BLANK = (33, 102, 172), (247, 247, 247), (178, 24, 43), (200,) * 3
+_STROKE, _DOT_RADIUS, _PADDING = 2, 3, 6  # In pixels.
+_FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.7
+
+_RELIEF_RANGE_MM = 12.0  # In front of or behind the best smooth surface, for the fullest colour.
+_BEHIND, _LEVEL, _IN_FRONT = (33, 102, 172), (247, 247, 247), (178, 24, 43)
+_UNMEASURED = (200, 200, 200)
+_CELL_PIXELS = 7
 
 
 def save_evidence(
@@ -36,29 +41,47 @@ def save_evidence(
 
 
 def annotated(image: np.ndarray, faces: Sequence[Face]) -> np.ndarray:
-    """Return a linear image as 8-bit sRGB, with each face's box, landmarks and verdict."""
-    zoom = max(_LEAST_WIDTH / max(image.shape[:2]), 1)
+    """Return a linear image as 8-bit sRGB, with each face's box, landmarks and verdict.
+
+    A small image with faces is enlarged, so that the labels do not hide them.
+
+    Examples
+    --------
+    >>> annotated(np.zeros((200, 300, 1)), [Face.from_box((50, 50, 100, 100))]).shape
+    (600, 900, 3)
+    """
+    zoom = max(_LEAST_WIDTH / max(image.shape[:2]), 1) if faces else 1
     colored = np.broadcast_to(lf.color.to_srgb8(image), (*image.shape[:2], 3)).copy()
-    canvas = cv2.resize(colored, None, None, zoom, zoom, cv2.INTER_CUBIC)
+    canvas = cv2.resize(colored, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     for number, face in enumerate(faces, 1):
-        color, label = _COLORS[face.verdict], f"{number} {face.verdict}"
+        color = _COLORS[face.verdict]
         x, y, width, height = (round(value * zoom) for value in face.box)
-        cv2.rectangle(canvas, (x, y), (x + width, y + height), color, 2)
+        cv2.rectangle(canvas, (x, y), (x + width, y + height), color, _STROKE)
         for point in face.landmarks.values():
             center = [round((value + 0.5) * zoom - 0.5) for value in point]
-            cv2.circle(canvas, center, 3, color, -1, cv2.LINE_AA)
-        (wide, high), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 0.7, 2)
-        x, y = max(x - 1, 0), max(y, high + 12)
-        cv2.rectangle(canvas, (x, y - high - 12), (x + wide + 12, y), color, -1)
-        cv2.putText(canvas, label, (x + 6, y - 7), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 0, 2, cv2.LINE_AA)
+            cv2.circle(canvas, center, _DOT_RADIUS, color, cv2.FILLED, cv2.LINE_AA)
+        _draw_label(canvas, f"{number} {face.verdict}", x, y, color)
     return canvas
 
 
 def relief_picture(relief: np.ndarray) -> np.ndarray:
-    """Return a relief map as 8-bit sRGB on one fixed scale: red in front and blue behind."""
+    """Return a relief map in mm as 8-bit sRGB on one fixed scale: red in front and blue behind."""
     margin = (len(relief) - relief.shape[1]) // 2
     square = np.pad(relief, [(0, 0), (margin, margin + 1)], constant_values=np.nan)
-    levels = np.transpose([_BEHIND, _LEVEL, _IN_FRONT])
-    colors = np.dstack([np.interp(square / _RELIEF_RANGE_MM, [-1, 0, 1], own) for own in levels])
-    colors[np.isnan(square)] = _BLANK
-    return colors.astype(np.uint8).repeat(7, axis=0).repeat(7, axis=1)
+    heights = square / _RELIEF_RANGE_MM
+    ramps = zip(_BEHIND, _LEVEL, _IN_FRONT, strict=True)
+    colors = np.dstack([np.interp(heights, [-1, 0, 1], ramp) for ramp in ramps])
+    colors[np.isnan(square)] = _UNMEASURED
+    return colors.astype(np.uint8).repeat(_CELL_PIXELS, axis=0).repeat(_CELL_PIXELS, axis=1)
+
+
+def _draw_label(canvas: np.ndarray, text: str, x: int, y: int, color: tuple[int, ...]) -> None:
+    """Draw black text on a tab above the point (x, y), or as near to it as the canvas allows."""
+    (width, height), _ = cv2.getTextSize(text, _FONT, _FONT_SCALE, _STROKE)
+    tab_width, tab_height = width + 2 * _PADDING, height + 2 * _PADDING
+    left, bottom = max(x - _STROKE // 2, 0), max(y, tab_height)
+    cv2.rectangle(
+        canvas, (left, bottom - tab_height), (left + tab_width, bottom), color, cv2.FILLED
+    )
+    corner = (left + _PADDING, bottom - _PADDING)
+    cv2.putText(canvas, text, corner, _FONT, _FONT_SCALE, 0, _STROKE, cv2.LINE_AA)

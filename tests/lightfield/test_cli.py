@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -141,3 +142,38 @@ def test_info_imports_nothing_heavy(shot):
         "assert not {'numba', 'scipy', 'cv2', 'matplotlib', 'h5py', 'rich'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_second_card_in_the_same_reader_loses_nothing(shot, scene, tmp_path):
+    card, out = tmp_path / "card", tmp_path / "out"
+    shutil.copytree(shot, card)
+    run("decode", card, "-o", out, "--views", 3)
+    first = (out / "IMG_0001.h5").read_bytes()
+    card.rename(tmp_path / "first card")
+    card.mkdir()
+    darker = lf.LightField(scene.views / 2)
+    lf.decoding.SimulatedCamera("illum", SHAPE).save(darker, card / "IMG_0001.LFR")
+
+    second = run("decode", card, "-o", out, "--views", 3).stdout.strip()
+
+    assert (out / "IMG_0001.h5").read_bytes() == first
+    assert lf.load(second).views.mean() == pytest.approx(scene.views.mean() / 2, abs=0.02)
+    shutil.copytree(tmp_path / "first card", tmp_path / "copy", copy_function=shutil.copy)
+    assert "1 skipped" in run("decode", tmp_path / "copy", "-o", out, "--views", 3).stderr
+    assert not any(tmp_path.name.encode() in path.read_bytes() for path in out.rglob("*.h5"))
+
+
+def test_decode_says_first_when_the_output_will_not_fit(card, tmp_path, monkeypatch):
+    def decode(folder, *options):
+        return run("decode", card, "-o", tmp_path / folder, *options)
+
+    decode("roomy")
+    needed = sum(path.stat().st_size for path in (tmp_path / "roomy").rglob("*.h5"))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0.7 * needed))
+
+    refusal = decode("tight")
+
+    assert (refusal.exit_code, listing(tmp_path / "tight")) == (1, [])
+    assert "will not fit: 2 inputs" in refusal.stderr
+    assert decode("tight", "--format", "compact").exit_code == 0
+    assert "2 skipped" in decode("roomy").stderr
