@@ -35,6 +35,8 @@ def test_an_example_runs_as_its_docstring_says(script, monkeypatch, capsys, requ
     code = script.read_text("utf-8")
     if "plenpy" in code:
         request.getfixturevalue("plenpy")
+    if "torch" in code:
+        pytest.importorskip("torch")
     monkeypatch.setattr(sys, "argv", re.search(r"^python (.*)", code, re.MULTILINE)[1].split())
 
     runpy.run_path(str(script), run_name="__main__")
