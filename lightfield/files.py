@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all."""
+"""Outputs that appear whole or not at all, and where they can be written."""
 
 import os
 import re
@@ -12,6 +12,8 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+DRAFT_PREFIX = ".partial-"
+"""Of the hidden folders in which outputs are written."""
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # How Python holds a byte of a name that is not UTF-8.
 
 
@@ -21,18 +23,27 @@ def atomic(path: PathLike, *, named: bool = True) -> Iterator[Path]:
 
     The draft has the name of `path`, for writers that go by the suffix. With ``named=False`` it
     has none, so that not even a search of hidden folders finds what a killed process left.
+
+    Examples
+    --------
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with atomic(f"{folder}/notes.txt") as draft:
+    ...         _ = draft.write_text("whole")
+    ...     Path(folder, "notes.txt").read_text()
+    'whole'
     """
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target.parent) as scratch:
             draft = Path(scratch, target.name if named else "draft")
             yield draft
             if draft.is_dir() and target.is_dir():
                 target.rmdir()  # Only an empty folder gives way.
             draft.replace(target)
     except OSError as error:
-        if error.errno and (error.filename is None or ".partial-" in str(error.filename)):
+        is_about_draft = error.filename is None or DRAFT_PREFIX in str(error.filename)
+        if error.errno and is_about_draft:  # The user knows it by its final name.
             raise OSError(error.errno, os.strerror(error.errno), os.fspath(target)) from error
         raise
 

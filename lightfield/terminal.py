@@ -28,7 +28,8 @@ _Item = TypeVar("_Item")
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _FAILED = "lightfield.failed"
 # A file's name may hold control characters, which a terminal would obey.
-_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+_CONTROL_CODES = {*range(0x20), *range(0x7F, 0xA0)} - {ord("\t"), ord("\n")}
+_VISIBLE = {code: f"\\x{code:02x}" for code in _CONTROL_CODES}
 
 
 class Group(click.Group):
@@ -104,14 +105,16 @@ def follow(outcomes: Iterable["Outcome"], total: int, verb: str | None) -> Itera
     there is neither a bar nor a summary.
     """
     counts: Counter[str] = Counter()
-    for outcome in progress(outcomes, verb.capitalize(), total) if verb else outcomes:
+    if verb:
+        outcomes = progress(outcomes, verb.capitalize(), total)
+    for outcome in outcomes:
         counts[outcome.status] += 1
         if outcome.error:
             say(f"Error: {outcome.error}")
             click.get_current_context().meta[_FAILED] = True
         yield outcome
     if verb:
-        skipped = f", {counts['skipped']} skipped as up to date" * bool(counts["skipped"])
+        skipped = f", {counts['skipped']} skipped as up to date" if counts["skipped"] else ""
         say(f"{counts['done']} {verb}{skipped}, {counts['failed']} failed.")
 
 
@@ -125,7 +128,8 @@ def writing(target: Path, *inputs: Path | None, overwrite: bool) -> Iterator[Pat
     from .batch import OutputIsInput, claim
 
     command = click.get_current_context().command.name or ""
-    place = target if target.name not in ("", "..") else target.resolve()
+    has_name = target.name not in ("", "..")
+    place = target if has_name else target.resolve()
     try:
         with claim(
             place.parent, place.name, inputs=inputs, command=command, overwrite=overwrite
@@ -142,6 +146,8 @@ def refuse_overwriting(source: Path, output: Path) -> None:
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """Return one decorator that adds several options, in the order given."""
+
     def decorate(command: _Command) -> _Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -228,7 +234,8 @@ batch_options = _together(
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        say(prefix + record.getMessage())
 
 
 def _route_messages(ctx: click.Context) -> None:

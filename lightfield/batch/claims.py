@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..files import PathLike, existing_parent, require_writable
+from ..files import DRAFT_PREFIX, PathLike, existing_parent, require_writable
 from .ledger import Record, drafts_named_as, move_into_place
 from .overwriting import Inputs, check_replacing, is_rendering
 
@@ -29,7 +29,8 @@ def claim(
         A folder. It is made if need be.
     name : str
     inputs : sequence of path or None
-        What is read, and so must not be replaced. The first is what the output is made from.
+        What is read, and so must not be replaced. The first is what the output is made from;
+        None is passed over.
     command : str
         Who writes. An unchanged output of the same command from the same input is replaced.
     overwrite : bool
@@ -57,7 +58,7 @@ def claim(
     require_writable(target.parent)
     check()
     place = existing_parent(target.parent)  # A failure then leaves no empty folder behind.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=place) as scratch:
+    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=place) as scratch:
         draft = Path(scratch, target.name)
         with drafts_named_as(draft.parent, target.parent):
             yield draft
@@ -78,6 +79,16 @@ def updating(output: PathLike, name: str) -> Iterator[Path]:
 
     Other runs wait meanwhile. The caller reads ``output / name`` inside the ``with`` block and
     carries its contents over, so only a read-only file or a camera's file is refused.
+
+    Examples
+    --------
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     log = Path(folder, "log.txt")
+    ...     _ = log.write_text("one")
+    ...     with updating(folder, "log.txt") as draft:
+    ...         _ = draft.write_text(log.read_text() + ", two")
+    ...     log.read_text()
+    'one, two'
     """
     record = Record(Path(output), "update", Path(name))
     target = Path(output, name)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,7 @@ from .identity import content_digest, digest, sidecars, software_digest
 from .ledger import Record
 from .overwriting import Inputs
 from .sources import Source
-
-Task = Callable[[Source, Any], Any]
+from .tasks import Outcome, Task
 
 _TAG_DIGITS = 6  # Of the content digest, to tell two inputs of one name apart.
 
@@ -46,8 +45,8 @@ class Producer:
         recipe = digest([dict(settings), software])
         return cls(output, settings.get("command", ""), recipe, inputs, overwrite)
 
-    def produce(self, task: Task, source: Source) -> tuple[Source, Any, bool]:
-        """Return the source under its final name, the task's result, and whether the task ran."""
+    def produce(self, task: Task, source: Source) -> Outcome:
+        """Run the task on a source, under its final name, unless its outputs are current."""
         usual = Record(self.output, self.command, source.name)
         with usual.locked():  # It guards the longer name as well.
             origin = usual.origin_of(source.path, stack=source.stack)
@@ -58,12 +57,14 @@ class Producer:
                 if record.entries["origin"] != origin:  # Spare the next run from reading it.
                     record.entries["origin"] = origin
                     record.save()
-                return source, record.entries["result"], False
+                return Outcome(
+                    source, "skipped", record.entries["result"], content=origin["content"]
+                )
             with record.scratch() as scratch:
                 result = task(source, scratch / source.name.name)
                 facts = {"origin": origin, "recipe": recipe, "result": result}
                 record.publish(scratch, self.inputs, overwrite=self.overwrite, **facts)
-            return source, result, True
+            return Outcome(source, "done", result, content=origin["content"])
 
     def needs_room(self, source: Source) -> bool:
         """Say whether the outputs of a source would be added to the disk, not kept or replaced."""

@@ -5,31 +5,19 @@ import functools
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ..errors import InputError
 from ..files import PathLike
 from .ledger import records_in
 from .overwriting import Inputs
-from .producing import Producer, Task
+from .producing import Producer
 from .sources import Source
 from .space import require_room
+from .tasks import Outcome, Task
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What became of one input."""
-
-    source: Source
-    status: Literal["done", "skipped", "failed"]
-    result: Any = None
-    """What the task returned, now or in the run that made the outputs."""
-    error: str | None = None
-    """One line that names the input and the cause of a failure."""
 
 
 def run(
@@ -102,6 +90,15 @@ def recorded(output: PathLike, command: str) -> list[Outcome]:
     """Return what all runs of a command have left in a folder, in the order of the names.
 
     The inputs may be long gone, so each ``source.path`` is only the input's name.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> source = Source(Path(__file__), Path("runner"))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = list(run(lambda *_: 42, [source], output=folder, settings={"command": "answer"}))
+    ...     [outcome.result for outcome in recorded(folder, "answer")]
+    [42]
     """
     outcomes = []
     for record in records_in(Path(output), command):
@@ -118,8 +115,7 @@ def _handle(task: Task, producer: Producer | None, source: Source) -> Outcome:
         source.path.stat()
         if producer is None:
             return Outcome(source, "done", task(source, None))
-        source, result, is_new = producer.produce(task, source)
-        return Outcome(source, "done" if is_new else "skipped", result)
+        return producer.produce(task, source)
     except Exception as error:
         return _failure(source, error)
 

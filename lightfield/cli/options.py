@@ -12,7 +12,13 @@ import lightfield as lf
 
 
 class Numbers(click.ParamType):
-    """Finite numbers with commas between them, one for each word of `name`."""
+    """Finite numbers with commas between them, one for each word of `name`.
+
+    Examples
+    --------
+    >>> Numbers("X,Y").convert("3,4.5", None, None)
+    (3.0, 4.5)
+    """
 
     def __init__(self, name: str, kind: type = float) -> None:
         self.name, self.kind = name, kind

@@ -112,14 +112,14 @@ def pairs(
         jobs=jobs,
         scheduler=scheduler,
     )
-    made, read = [], []
+    made, read = [], {}
     for outcome in lf.terminal.follow(outcomes, len(sources), "read"):
         source = outcome.source
         if outcome.error:
             continue
         if not outcome.result:
             lf.terminal.say(f"{source.path}: no face was found.")
-        read.append(source.name.as_posix())
+        read[source.name.as_posix()] = outcome.content
         for record in outcome.result:
             made.append(_pair_row(rows[source.path][record["request"]], record, source, output))
     if read:

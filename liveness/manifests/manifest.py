@@ -189,17 +189,13 @@ class _RowParser:
         label = self.choice("label")
         kind = self.optional("kind", self.choice) or ("pair" if ear_path else "")
         subject, attack = self.name("subject"), self.optional("attack", self.name)
-        box, eyes = self.numbers(_BOX), self.numbers(_EYES)
-        rules = {
-            "subject is empty": not subject and label != "none",
-            "a pair needs an ear_path": kind == "pair" and not ear_path,
-            f"a {kind} has no ear_path": kind != "pair" and ear_path,
-            "width and height must be positive": box and min(box[2:]) <= 0,
-            "left_eye is the eye on the image's left, so its x must be the smaller": (
-                eyes and eyes[0] >= eyes[2]
-            ),
-        }
-        self.faults += [fault for fault, broken in rules.items() if broken]
+        box, eyes = self.box(), self.eyes()
+        if not subject and label != "none":
+            self.faults.append("subject is empty")
+        if kind == "pair" and not ear_path:
+            self.faults.append("a pair needs an ear_path")
+        if kind != "pair" and ear_path:
+            self.faults.append(f"a {kind} has no ear_path")
         return Row(
             path,
             label,
@@ -209,7 +205,7 @@ class _RowParser:
             kind=kind,
             ear_path=ear_path,
             box=box,
-            eyes=eyes and (eyes[:2], eyes[2:]),
+            eyes=eyes,
             extra={name: cell for name, cell in self.cells.items() if name not in ("", *_COLUMNS)},
             line=line,
         )
@@ -236,7 +232,26 @@ class _RowParser:
             self.faults.append(f"{column} {text} does not exist" if text else f"{column} is empty")
         return found or path
 
-    def numbers(self, columns: tuple[str, ...]) -> Any:
+    def box(self) -> Box | None:
+        if (numbers := self.numbers(_BOX)) is None:
+            return None
+        x, y, width, height = numbers
+        if min(width, height) <= 0:
+            self.faults.append("width and height must be positive")
+        return x, y, width, height
+
+    def eyes(self) -> tuple[Point, Point] | None:
+        if (numbers := self.numbers(_EYES)) is None:
+            return None
+        left_x, left_y, right_x, right_y = numbers
+        if left_x >= right_x:
+            self.faults.append(
+                "left_eye is the eye on the image's left, so its x must be the smaller"
+            )
+        return (left_x, left_y), (right_x, right_y)
+
+    def numbers(self, columns: tuple[str, ...]) -> tuple[float, ...] | None:
+        """Return the numbers of columns that must be filled all together, or not at all."""
         values = tuple(self.optional(column, self.number) for column in columns)
         missing = [column for column, value in zip(columns, values, strict=True) if value is None]
         if 0 < len(missing) < len(columns):

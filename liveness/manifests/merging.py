@@ -10,7 +10,7 @@ import logging
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,6 +23,7 @@ Cells = dict[str, str]
 
 MANIFEST = "manifest.csv"
 _MEMORY = ".lightfield/manifest-as-written.json"
+_CONTENT = " content"  # In the memory. No column's name begins with a space.
 _PAIR_NAME = re.compile(r"(?:\./)?(.*)-face\d+-nose\.png")
 _PLACE = ("face_x", "face_y", "face_size")
 _MEASURED = {
@@ -49,7 +50,7 @@ def existing_table(folder: Path, *, overwrite: bool = False) -> Table:
 
 
 def add_pairs(
-    folder: Path, rows: Sequence[Row], inputs: Collection[str], *, overwrite: bool = False
+    folder: Path, rows: Sequence[Row], inputs: Mapping[str, str | None], *, overwrite: bool = False
 ) -> list[Cells]:
     """Bring a folder's manifest up to date with a run, and return all its rows.
 
@@ -58,8 +59,9 @@ def add_pairs(
     folder : Path
     rows : sequence of Row
         The pairs of this run.
-    inputs : collection of str
-        The output names of the inputs that this run read. Other inputs' rows stay as they are.
+    inputs : mapping
+        The content digests of the inputs that this run read, by their output names. Other inputs'
+        rows stay as they are.
     overwrite : bool
         Whether this run's labels replace typed ones, and rows that the user deleted come back.
     """
@@ -68,14 +70,17 @@ def add_pairs(
         table = existing_table(folder, overwrite=overwrite)
         spelling = _spelling(table)
         old = [dict(zip(spelling, cells, strict=False)) for cells in table.rows.values()]
-        written = _read_memory(folder) if old else {}
-        merged = _merged(old, fresh, set(inputs), written, overwrite=overwrite)
+        memory = _read_memory(folder) if old else {}
+        old, memory = _without_replaced(old, memory, inputs)
+        merged = _merged(old, fresh, set(inputs), memory, overwrite=overwrite)
         spelling |= {name: name for name in columns_for(merged) if name not in spelling}
         cells = ([row.get(name, "") for name in spelling] for row in merged)
         header = list(spelling.values())
         write_table(draft, header, cells, delimiter=table.delimiter, titles=table.titles)
-        with lf.files.atomic(folder / _MEMORY) as memory:
-            memory.write_text(json.dumps(written | {row["path"]: _given(row) for row in fresh}))
+        for row in fresh:
+            memory[row["path"]] = _given(row) | {_CONTENT: inputs[_input_of(row)] or ""}
+        with lf.files.atomic(folder / _MEMORY) as memory_draft:
+            memory_draft.write_text(json.dumps(memory), encoding="utf-8")
     return merged
 
 
@@ -86,11 +91,32 @@ def _spelling(table: Table) -> dict[str, str]:
     return {keyword(name) or f" {index}": name for index, name in enumerate(names)}
 
 
+def _without_replaced(
+    old: list[Cells], memory: dict[str, Cells], inputs: Mapping[str, str | None]
+) -> tuple[list[Cells], dict[str, Cells]]:
+    """Forget the pairs whose name another picture has taken, so that it inherits no label."""
+    replaced = set()
+    for path, cells in memory.items():
+        content = inputs.get(_input_of({"path": path}))
+        if content and cells.get(_CONTENT, content) != content:
+            replaced.add(path)
+    for row in old:
+        if _path_of(row) in replaced:
+            _report_dropped(row)
+    kept_rows = [row for row in old if _path_of(row) not in replaced]
+    return kept_rows, {path: cells for path, cells in memory.items() if path not in replaced}
+
+
+def _report_dropped(row: Cells) -> None:
+    cells = ", ".join(filter(None, map(row.get, REQUIRED)))
+    _log.warning("This face's pair is gone, and so is its row: %s.", cells)
+
+
 def _merged(
     old: list[Cells],
     fresh: list[Cells],
     inputs: set[str],
-    written: dict[str, Cells],
+    memory: dict[str, Cells],
     *,
     overwrite: bool,
 ) -> list[Cells]:
@@ -105,20 +131,19 @@ def _merged(
             merged.append(row)
         elif new := next((new for new in unmatched[name] if _same_face(row, new)), None):
             unmatched[name].remove(new)
-            before = written.get(_path_of(row), {})
+            before = memory.get(_path_of(row), {})
             merged.append(_updated(row, new, before, overwrite=overwrite))
         else:
-            labels = ", ".join(filter(None, (row.get(name) for name in REQUIRED)))
-            _log.warning("That face is no longer among its picture's pairs: %s.", labels)
+            _report_dropped(row)
     for new in (row for rows in unmatched.values() for row in rows):
-        was_deleted = _was_deleted(new, written.get(new["path"]))
+        was_deleted = _was_deleted(new, memory.get(new["path"]))
         if overwrite or not was_deleted:
             merged.append(new)
     return merged
 
 
 def _updated(row: Cells, new: Cells, before: Cells, *, overwrite: bool) -> Cells:
-    """Return `row` with the measurements of `new`, and those of its labels that replace none."""
+    """Return `row` with the measurements of `new`, and with its labels where none was typed."""
     updated = row | {name: new.get(name, "") for name in _MEASURED}
     for name, value in new.items():
         if name in _MEASURED or not value or value == row.get(name):
@@ -148,6 +173,7 @@ def _same_face(old: Cells, new: Cells) -> bool:
 
 
 def _given(row: Cells) -> Cells:
+    """Return the cells that are worth remembering: the labels, and which face they belong to."""
     return {name: cell for name, cell in row.items() if name not in _MEASURED or name in _PLACE}
 
 
@@ -155,9 +181,10 @@ def _path_of(row: Cells) -> str:
     return row.get("path", "").replace("\\", "/")
 
 
-def _input_of(row: Cells) -> str | None:
+def _input_of(row: Cells) -> str:
+    """Return the output name of the input that a row's pair was made of; "" for any other row."""
     match = _PAIR_NAME.fullmatch(_path_of(row))
-    return match[1] if match else None
+    return match[1] if match else ""
 
 
 def _read_memory(folder: Path) -> dict[str, Cells]:

@@ -36,7 +36,9 @@ class Request:
         if self.box:
             return [face_in_box(picture, self.box)]
         found = find_faces(picture)
-        return found if self.every_face else sorted(found, key=lambda face: face.box[2])[-1:]
+        if self.every_face or not found:
+            return found
+        return [max(found, key=lambda face: face.box[2])]
 
 
 def write_pairs(
@@ -50,6 +52,7 @@ def write_pairs(
     """Write ``<stem>-face1-nose.png``, ``-ear.png`` and so on, and describe each pair.
 
     ``source.request`` is a sequence of `Request`.
+
     Each record holds the number of its ``request``, the ``nose`` and ``ear`` files relative to the
     output folder, and the ``columns`` to add to a manifest.
     """
@@ -62,16 +65,17 @@ def write_pairs(
             shown = picture, lf.formats.read_image(request.ear_path)
         for face in request.faces(picture):
             pair = defocus_pair(shown, face, aperture=aperture, rule=rule)
-            name = f"-face{len(records) + 1}"
+            ending = f"-face{len(records) + 1}"
             # Sixteen bits: the two images may differ by less than a step of eight.
-            _write_both(f"{stem}{name}", ".png", [pair.nose, pair.ear], bits=16)
+            _write_both(f"{stem}{ending}", ".png", [pair.nose, pair.ear], bits=16)
             if frames:
-                _write_both(
-                    f"{stem}{name}", "-frame.png", full_frames(shown, pair, aperture=aperture)
-                )
-            settings = {} if request.ear_path else {"aperture": aperture, "rule": rule}
-            files = {focus: f"{source.name.as_posix()}{name}-{focus}.png" for focus in _FOCI}
-            records.append({"request": number, **files, "columns": _columns(pair, face) | settings})
+                whole = full_frames(shown, pair, aperture=aperture)
+                _write_both(f"{stem}{ending}", "-frame.png", whole)
+            columns = _columns(pair, face)
+            if not request.ear_path:  # The options have no say in a pair of photographs.
+                columns |= {"aperture": aperture, "rule": rule}
+            files = {focus: f"{source.name.as_posix()}{ending}-{focus}.png" for focus in _FOCI}
+            records.append({"request": number, **files, "columns": columns})
     return records
 
 

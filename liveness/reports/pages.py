@@ -6,7 +6,13 @@ import jinja2
 
 
 def render_page(template: str, **values: Any) -> str:
-    """Fill in one of the package's templates. Every value is escaped."""
+    """Fill in one of the package's templates. Every value is escaped.
+
+    Examples
+    --------
+    >>> render_page("base.html").splitlines()[0]
+    '<!doctype html>'
+    """
     return "".join(stream_page(template, **values))
 
 

@@ -5,6 +5,8 @@ import pytest
 import lightfield as lf
 from liveness.manifests import Row, add_pairs
 
+BOTH = {"a": "1", "b": "2"}
+
 
 def pair(folder, name, number=1, x=10, label="", subject=""):
     nose, ear = (folder / f"{name}-face{number}-{focus}.png" for focus in ("nose", "ear"))
@@ -26,7 +28,7 @@ def edit(folder, old, new):
 def test_a_corrected_option_changes_a_label_unless_that_was_typed(tmp_path, caplog):
     def add(label, **options):
         rows = [pair(tmp_path, name, label=label, subject=name) for name in "ab"]
-        add_pairs(tmp_path, rows, ["a", "b"], **options)
+        add_pairs(tmp_path, rows, BOTH, **options)
         return table(tmp_path, "label")
 
     add("live")
@@ -40,10 +42,10 @@ def test_a_corrected_option_changes_a_label_unless_that_was_typed(tmp_path, capl
 
 
 def test_a_typed_label_follows_its_face_when_the_faces_are_renumbered(tmp_path):
-    add_pairs(tmp_path, [pair(tmp_path, "a", x=300)], ["a"])
+    add_pairs(tmp_path, [pair(tmp_path, "a", x=300)], {"a": "1"})
     edit(tmp_path, "nose.png,,", "nose.png,live,ann")
 
-    add_pairs(tmp_path, [pair(tmp_path, "a", 1, x=10), pair(tmp_path, "a", 2, x=304)], ["a"])
+    add_pairs(tmp_path, [pair(tmp_path, "a", 1, x=10), pair(tmp_path, "a", 2, x=304)], {"a": "1"})
 
     assert table(tmp_path, "path", "subject") == [
         ("a-face2-nose.png", "ann"),
@@ -51,13 +53,21 @@ def test_a_typed_label_follows_its_face_when_the_faces_are_renumbered(tmp_path):
     ]
 
 
+def test_another_picture_under_the_same_name_inherits_no_label(tmp_path):
+    add_pairs(tmp_path, [pair(tmp_path, "a", label="live")], {"a": "one picture"})
+
+    add_pairs(tmp_path, [pair(tmp_path, "a")], {"a": "another"}, overwrite=True)
+
+    assert table(tmp_path, "label") == [("",)]
+
+
 def test_a_deleted_row_stays_deleted(tmp_path):
     rows = [pair(tmp_path, "a"), pair(tmp_path, "b")]
-    add_pairs(tmp_path, rows, ["a", "b"])
+    add_pairs(tmp_path, rows, BOTH)
     edit(tmp_path, (tmp_path / "manifest.csv").read_text().splitlines()[1] + "\n", "")
 
-    assert len(add_pairs(tmp_path, rows, ["a", "b"])) == 1
-    assert len(add_pairs(tmp_path, rows, ["a", "b"], overwrite=True)) == 2
+    assert len(add_pairs(tmp_path, rows, BOTH)) == 1
+    assert len(add_pairs(tmp_path, rows, BOTH, overwrite=True)) == 2
 
 
 def test_a_spreadsheets_manifest_keeps_its_form_and_all_its_cells(tmp_path):
@@ -68,7 +78,7 @@ def test_a_spreadsheets_manifest_keeps_its_form_and_all_its_cells(tmp_path):
         encoding="utf-8-sig",
     )
 
-    add_pairs(tmp_path, [pair(tmp_path, "a"), pair(tmp_path, "b")], ["a", "b"])
+    add_pairs(tmp_path, [pair(tmp_path, "a"), pair(tmp_path, "b")], BOTH)
 
     assert (tmp_path / "manifest.csv").read_text("utf-8").splitlines() == [
         "\ufeffMay",
@@ -84,6 +94,6 @@ def test_a_manifest_that_cannot_be_read_is_left_alone(tmp_path):
     (tmp_path / "manifest.csv").write_bytes(typed)
 
     with pytest.raises(lf.InputError, match=r"not UTF-8.*--overwrite"):
-        add_pairs(tmp_path, [pair(tmp_path, "b")], ["b"])
+        add_pairs(tmp_path, [pair(tmp_path, "b")], {"b": "2"})
 
     assert (tmp_path / "manifest.csv").read_bytes() == typed
