@@ -1,6 +1,7 @@
 """Speed of refocusing and of what is built on it.
 
-python benchmarks/refocus.py peer     beside plenpy (needs PLENPY_PYTHON; see peer.py)
+python benchmarks/refocus.py slice    one slice, beside plenpy (needs PLENPY_PYTHON; see peer.py)
+python benchmarks/refocus.py stack    32 slices, likewise
 python benchmarks/refocus.py sizes    every function, from tiny to ten times the usual size
 """
 
@@ -14,6 +15,7 @@ from peer import run_peer
 import lightfield as lf
 
 SHAPE = 9, 9, 512, 512, 3
+STACK = np.linspace(-2, 2, 32).tolist()
 SIZES = {
     "tiny": (3, 3, 32, 48, 3),
     "F01 grey": (9, 9, 381, 381, 1),
@@ -24,10 +26,8 @@ PEER = """
 import numpy as np
 from plenpy.lightfields import LightField
 field = LightField(np.random.default_rng(0).random(shape, np.float32))
-with timed("one slice"):
-    field.get_refocus(0.37)
-with timed("32 slices"):
-    field.get_refocus(np.linspace(-1.5, 1.5, 32))
+with timed("refocus"):
+    field.get_refocus(planes[0] if len(planes) == 1 else np.array(planes))
 """
 
 
@@ -35,14 +35,11 @@ def seconds(function, repeat=3):
     return np.median(timeit.repeat(function, number=1, repeat=repeat))
 
 
-def peer():
+def peer(planes):
     field = lf.LightField(np.random.default_rng(0).random(SHAPE, np.float32))
-    ours = {
-        "one slice": seconds(lambda: lf.refocus(field, 0.37), 9),
-        "32 slices": seconds(lambda: lf.focal_stack(field, np.linspace(-1.5, 1.5, 32))),
-    }
-    for name, theirs in run_peer(PEER, shape=SHAPE).items():
-        print(f"{name}: {ours[name]:.3f} s, plenpy {theirs:.2f} s, {theirs / ours[name]:.0f} times")
+    ours = seconds(lambda: lf.focal_stack(field, planes), repeat=15 if len(planes) == 1 else 3)
+    theirs = run_peer(PEER, shape=SHAPE, planes=planes)["refocus"]
+    print(f"{ours:.3f} s, plenpy {theirs:.2f} s, {theirs / ours:.0f} times")
 
 
 def plane(shape):
@@ -64,12 +61,11 @@ def timings(field):
         "shear 200 px": lambda: lf.shear(field, 0.37, region=(9, 9, 200, 200), grey=True),
         "refocus_alpha": lambda: lf.refocus_alpha(field, 1.2),
         "tilted plane": lambda: lf.refocus(field, tilted),
-        "fast depth": lambda: lf.estimate_disparity(field, method="fast"),
-        "depth": lambda: lf.estimate_disparity(field),
-        "disparity_at": lambda: lf.depth.disparity_at(field, 20, 20),
         "all in focus, given depth": lambda: lf.all_in_focus(field, disparity=tilted),
         "all in focus, 8 slices": lambda: lf.all_in_focus(stack),
-        "parallax sweep": lambda: lf.rendering.parallax_sweep(field),
+        "new viewpoint, given depth": lambda: lf.rendering.render_view(
+            field, (0.35 * field.shape[1], 0), disparity=tilted
+        ),
     }
     return {name: seconds(job, 1) for name, job in jobs.items()}
 
@@ -83,4 +79,5 @@ def sizes():
 
 
 if __name__ == "__main__":
-    {"peer": peer, "sizes": sizes}.get(sys.argv[-1], lambda: sys.exit(__doc__))()
+    modes = {"slice": lambda: peer([0.37]), "stack": lambda: peer(STACK), "sizes": sizes}
+    modes.get(sys.argv[-1], lambda: sys.exit(__doc__))()

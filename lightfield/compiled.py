@@ -19,7 +19,6 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
-from numba.np.unsafe.ndarray import to_fixed_tuple
 from threadpoolctl import ThreadpoolController
 
 _OPTIONS: dict[str, Any] = {
@@ -31,9 +30,6 @@ _OPTIONS: dict[str, Any] = {
 _BANDS_PER_THREAD = 4
 LANES = 16
 """The float32 values in a cache line."""
-
-fixed_tuple: Any = to_fixed_tuple
-"""In a kernel, ``fixed_tuple(array, 4)`` holds four values in registers, safe from aliasing."""
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:

@@ -7,7 +7,7 @@ import click
 
 import lightfield as lf
 
-from .options import Numbers, check_output, output_option, working_on
+from .options import Numbers, check_suffix, output_option, working_on
 
 _PICTURES = ".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".pfm"
 _ANIMATIONS = ".mp4", ".gif", ".webp", ".png"
@@ -64,7 +64,7 @@ def refocus(source: Path, output: Path, stack: bool, overwrite: bool, **options:
     """
     mode = _mode(options)
     suffixes = {"sweep": _ANIMATIONS + _STACKS, "parallax": _ANIMATIONS}.get(mode, _PICTURES)
-    check_output(output, source, *suffixes)
+    check_suffix(output, *suffixes)
     reading = {name: options[name] for name in options.keys() - _MODES.keys() - _SETTINGS}
     with lf.terminal.writing(output, source, reading["calibration"], overwrite=overwrite) as draft:
         scene = lf.formats.load_any(source, stack=stack, **reading)

@@ -12,8 +12,9 @@ from ..lytro import RawImage
 from ..rendering.viewpoint import MAX_APERTURE, Shot
 from . import filters, tone
 from .bare import mend_jpeg_color
-from .detail import FINE, add_detail
+from .detail import add_detail
 from .negative import Negative, prepare
+from .splatting import FINE
 
 F_NUMBERS = 1.0, 16.0
 SCALES = 0.25, 8.0

@@ -18,8 +18,8 @@ from ..rendering import find_subject
 from ..rendering.aperture import aperture_radius
 from ..rendering.focus import disparity_map
 from .bare import with_typical_facts
-from .detail import FINE
 from .rays import Rays, SensorRays, ViewRays
+from .splatting import FINE
 
 LYTRO_F_NUMBER = 2.0
 _SENSOR_PIXELS = 3.0  # Along the side of one pixel of a photograph.

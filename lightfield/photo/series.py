@@ -10,9 +10,9 @@ from ..errors import InputError
 from ..field import LightField
 from ..lytro import RawImage
 from ..rendering.sweeps import orbit
-from .detail import FINE
 from .development import as_negative, develop, focus_plane
 from .negative import Negative
+from .splatting import FINE
 
 Source = RawImage | LightField | Negative
 

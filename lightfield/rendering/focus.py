@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +12,9 @@ from ..errors import InputError
 from ..field import FocalStack, LightField
 from .aperture import ApertureLike, view_shares
 from .gather import along_map, gather
-from .interpolation import interpolator
-from .shifts import shift_views, sum_views
+from .shifts import Shifts, shift_views, sum_views
 
 Region = Sequence[int] | np.ndarray
-_UNSEEN = 1e-6  # Weight of a view where it looks past its own edge.
 
 
 def refocus(
@@ -86,17 +85,14 @@ def shear(
     """
     (plane,) = _planes([disparity])
     x, y, width, height = _box(field, region)
-    down, across = field.view_offsets
-    depth = 1 if grey else field.shape[4]
-    views = np.empty((*field.shape[:2], height, width, depth), np.float32)
-    out = views.reshape(-1, height, width * depth)
-    filters = *interpolator(y - plane * down), *interpolator(x - plane * across)
-    in_bands(shift_views, len(out), out, field, depth, *filters)
+    views = np.empty((*field.shape[:2], height, width, 1 if grey else field.shape[4]), np.float32)
+    out = views.reshape(-1, *views.shape[2:])
+    in_bands(shift_views, len(out), out, field, *_shifts(field, plane, (x, y, width, height)))
     metadata = dict(field.metadata)
     if field.optics:
         infinity = field.optics.infinity_disparity - float(plane)
         metadata["optics"] = {**metadata["optics"], "infinity_disparity": infinity}
-    return LightField(views, field.view_weights, metadata)
+    return LightField(views, field.view_weights, metadata, check_finite=False)
 
 
 def epipolar_image(
@@ -156,18 +152,21 @@ def _slices(
 ) -> np.ndarray:
     ys, xs = _pixels(field, region)
     height, width = ys[-1] - ys[0] + 1, xs[-1] - xs[0] + 1
-    rows, cols, channels = field.shape[2:]
-    down, across = field.view_offsets
-    filters = [
-        (
-            *_axis(ys[0] - plane * down, height, rows, 1),
-            *_axis(xs[0] - plane * across, width, cols, channels),
-        )
-        for plane in planes
-    ]
+    channels = field.shape[4]
+    shifts = _shifts(field, planes[:, None], (xs[0], ys[0], width, height))
     images = np.empty((len(planes), height, width * channels), np.float32)
-    in_bands(sum_views, height, images, field, view_shares(field, aperture), filters)
+    in_bands(sum_views, height, images, field, view_shares(field, aperture), *shifts)
     return _extended(images.reshape(-1, height, width, channels), ys, xs)
+
+
+def _shifts(field: LightField, plane: Any, box: tuple[int, ...]) -> tuple[Shifts, Shifts]:
+    """Return the shifts down and across that bring a plane, or a column of them, to rest."""
+    (x, y, width, height), (rows, cols, channels) = box, field.shape[2:]
+    down, across = field.view_offsets
+    return (
+        Shifts.starting_at(y - plane * down, height, rows),
+        Shifts.starting_at(x - plane * across, width, cols, channels),
+    )
 
 
 def _pixels(field: LightField, region: Region | None) -> tuple[np.ndarray, np.ndarray]:
@@ -182,13 +181,6 @@ def _extended(images: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
     if images.shape[-3:-1] == (len(ys), len(xs)):
         return np.ascontiguousarray(images)
     return images.take(ys - ys[0], axis=-3).take(xs - xs[0], axis=-2)
-
-
-def _axis(origins: np.ndarray, count: int, size: int, repeat: int) -> tuple[np.ndarray, ...]:
-    """Return the filters for `count` samples from each origin, and how far each is in the view."""
-    positions = origins[:, None] + np.arange(count)
-    seen = np.minimum(positions + 1, size - positions).clip(_UNSEEN, 1).astype(np.float32)
-    return *interpolator(origins), seen.repeat(repeat, axis=1)
 
 
 def _planes(disparities: ArrayLike) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Averaging views when each pixel looks in a place of its own, by cubic interpolation."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float32, uintp
@@ -9,6 +9,7 @@ from numba import float32, uintp
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
 from .projection import Projection, displacement, first_surface, is_hidden, real_camera
+from .vectors import lane, load4, store, vector4
 
 _STRIP = 16  # Rows whose sums stay in the cache while every view is added.
 _UNSEEN = np.float32(1e-5)  # Trust in a view that cannot see a point; it counts if none can.
@@ -46,23 +47,29 @@ def gather(
     channels = field.shape[4]
     down, across = (offsets.astype(np.float32) for offsets in field.view_offsets)
     views = read_only(field.views.reshape(*field.shape[:2], -1))
-    weights = field.pixel_weights
-    sums = np.zeros((rows, cols, 5), np.float32)  # Three channels, the weight and the square.
+    shares, weights = shares.astype(np.float32), field.pixel_weights
+    mean = np.empty((rows, cols, channels), np.float32)
+    variance = np.empty((rows, cols), np.float32)
 
-    def add_strips(start: int, stop: int) -> None:
+    def fill_strips(start: int, stop: int) -> None:
+        taps, corners = np.empty((2, 4, cols), np.float32), np.empty((2, cols), np.int32)
         for top in range(start, stop, _STRIP):
-            strip = sums[top : min(top + _STRIP, stop)]
-            rays = np.empty((3, len(strip), cols), np.float32)
+            count = min(_STRIP, stop - top)
+            rays = np.empty((3, count, cols), np.float32)
+            # For each row: the colours and their squares, four to a pixel, and then the weights.
+            sums = np.zeros((count, 3, 4 * cols), np.float32)
             for u, v in zip(*np.nonzero(shares), strict=True):
                 locate(rays, top, across[v], down[u])
                 if weights is not None:
                     _weigh_rays(rays, read_only(weights[u, v]), field.view_weights[u, v])
-                _add_view(strip, rays, views[u, v], field.shape[2:], np.float32(shares[u, v]))
+                _add_view(sums, rays, views[u, v], field.shape[2:], shares[u, v], taps, corners)
+            moments = sums[:, :2].reshape(count, 2, cols, 4) / sums[:, 2, None, :cols, None]
+            mean[top : top + count] = moments[:, 0, :, :channels]
+            spread = moments[:, 1, :, channels // 2] - np.square(moments[:, 0, :, channels // 2])
+            variance[top : top + count] = np.maximum(spread, 0)
 
-    in_bands(add_strips, rows)
-    mean = sums[..., :channels] / sums[..., 3:4]
-    variance = sums[..., 4] / sums[..., 3] - np.square(mean[..., channels // 2])
-    return Gathered(mean, np.maximum(variance, 0))
+    in_bands(fill_strips, rows)
+    return Gathered(mean, variance)
 
 
 @inner_kernel
@@ -104,61 +111,95 @@ def _weigh_rays(rays: np.ndarray, weights: np.ndarray, mean: float) -> None:
 
 
 @inner_kernel
-def _cubic(position: float, size: int, stride: int) -> tuple[tuple, tuple]:
-    """Return where the four pixels around `position` start, and their Catmull-Rom weights."""
-    pixel, last = int(position), size - 1
-    t = position - float32(pixel)
+def _cubic(t: float) -> tuple[float, float, float, float]:
+    """Return the Catmull-Rom weights of four pixels, at `t` past the second."""
     s = float32(1) - t
-    before, after = float32(-0.5) * t * s * s, float32(-0.5) * s * t * t
-    starts = (
-        max(pixel - 1, 0) * stride,
-        pixel * stride,
-        min(pixel + 1, last) * stride,
-        min(pixel + 2, last) * stride,
-    )
-    return starts, (before, s - before - before + after, t - after - after + before, after)
+    first, last = float32(-0.5) * t * s * s, float32(-0.5) * s * t * t
+    return first, s - first - first + last, t - last - last + first, last
 
 
 @inner_kernel
-def _across(view: np.ndarray, start: int, cols: tuple, taps: tuple) -> float:
+def _plan_line(
+    taps: np.ndarray, corners: np.ndarray, rays: np.ndarray, row: int, shape: tuple[int, ...]
+) -> None:
+    """Turn a row of `rays` into the first row and column of 4 x 4 pixels, and their taps."""
+    xs, ys, trust = rays[0, row], rays[1, row], rays[2, row]
+    for axis, places in enumerate((ys, xs)):
+        last = float32(shape[axis] - 1)
+        firsts = corners[axis]
+        tap0, tap1, tap2, tap3 = taps[axis, 0], taps[axis, 1], taps[axis, 2], taps[axis, 3]
+        for i in range(len(places)):
+            place = min(max(places[i], float32(0)), last)
+            trust[i] *= _UNSEEN if abs(place - places[i]) > float32(0.5) else float32(1)
+            pixel = np.int32(place)
+            firsts[i] = pixel - np.int32(1)
+            tap0[i], tap1[i], tap2[i], tap3[i] = _cubic(place - float32(pixel))
+
+
+@inner_kernel
+def _down(view: np.ndarray, start: int, stride: int, taps: np.ndarray, i: int) -> Any:
+    """Filter four neighbouring samples down four rows."""
     return (
-        taps[0] * view[uintp(start + cols[0])]
-        + taps[1] * view[uintp(start + cols[1])]
-        + taps[2] * view[uintp(start + cols[2])]
-        + taps[3] * view[uintp(start + cols[3])]
+        taps[0, 0, i] * load4(view, start)
+        + taps[0, 1, i] * load4(view, start + stride)
+        + taps[0, 2, i] * load4(view, start + 2 * stride)
+        + taps[0, 3, i] * load4(view, start + 3 * stride)
     )
 
 
 @inner_kernel
-def _bicubic(view: np.ndarray, channel: int, down: tuple, across: tuple) -> float:
-    rows, taps = down
-    return (
-        taps[0] * _across(view, rows[0] + channel, *across)
-        + taps[1] * _across(view, rows[1] + channel, *across)
-        + taps[2] * _across(view, rows[2] + channel, *across)
-        + taps[3] * _across(view, rows[3] + channel, *across)
-    )
+def _sample(
+    view: np.ndarray, shape: tuple[int, ...], top: int, left: int, taps: np.ndarray, i: int
+) -> Any:
+    """Return a vector that starts with the channels of one interpolated pixel."""
+    rows, cols, channels = shape
+    stride = cols * channels
+    start = top * stride + left * channels
+    zero = float32(0)
+    if top >= 0 and top + 4 <= rows and left >= 0 and left + 4 < cols:
+        if channels == 1:
+            across = vector4(taps[1, 0, i], taps[1, 1, i], taps[1, 2, i], taps[1, 3, i])
+            grey = across * _down(view, start, stride, taps, i)
+            return vector4(
+                lane(grey, 0) + lane(grey, 1) + lane(grey, 2) + lane(grey, 3), zero, zero, zero
+            )
+        return (
+            taps[1, 0, i] * _down(view, start, stride, taps, i)
+            + taps[1, 1, i] * _down(view, start + 3, stride, taps, i)
+            + taps[1, 2, i] * _down(view, start + 6, stride, taps, i)
+            + taps[1, 3, i] * _down(view, start + 9, stride, taps, i)
+        )
+
+    total = vector4(zero, zero, zero, zero)  # At the view's edge, its outermost pixels repeat.
+    for k in range(4):
+        for m in range(4):
+            at = (
+                min(max(top + k, 0), rows - 1) * stride + min(max(left + m, 0), cols - 1) * channels
+            )
+            pixel = vector4(view[at], view[at + channels // 2], view[at + channels - 1], zero)
+            total = total + (taps[0, k, i] * taps[1, m, i]) * pixel
+    return total
 
 
 @inner_kernel
 def _add_view(
-    sums: np.ndarray, rays: np.ndarray, view: np.ndarray, shape: tuple[int, ...], share: float
+    sums: np.ndarray,
+    rays: np.ndarray,
+    view: np.ndarray,
+    shape: tuple[int, ...],
+    share: float,
+    taps: np.ndarray,
+    corners: np.ndarray,
 ) -> None:
     """Add to `sums` what one flattened `view` of `shape` shows at the ends of `rays`."""
-    rows, cols, channels = shape
     for row in range(len(sums)):
-        for col in range(sums.shape[1]):
-            wanted_x, wanted_y = rays[0, row, col], rays[1, row, col]
-            x = min(max(wanted_x, float32(0)), float32(cols - 1))
-            y = min(max(wanted_y, float32(0)), float32(rows - 1))
-            weight = share * rays[2, row, col]
-            if max(abs(x - wanted_x), abs(y - wanted_y)) > 0.5:
-                weight *= _UNSEEN
-            down, across = _cubic(y, rows, cols * channels), _cubic(x, cols, channels)
-            value = _bicubic(view, channels // 2, down, across)
-            sums[row, col, channels // 2] += weight * value
-            sums[row, col, 3] += weight
-            sums[row, col, 4] += weight * value * value
-            if channels == 3:
-                sums[row, col, 0] += weight * _bicubic(view, np.intp(0), down, across)
-                sums[row, col, 2] += weight * _bicubic(view, np.intp(2), down, across)
+        _plan_line(taps, corners, rays, row, shape)
+        colors, squares, weights, trust = sums[row, 0], sums[row, 1], sums[row, 2], rays[2, row]
+        for i in range(len(trust)):
+            color = _sample(view, shape, corners[0, i], corners[1, i], taps, i)
+            weight = share * trust[i]
+            weighted = weight * color
+            store(colors, 4 * i, load4(colors, 4 * i) + weighted)
+            store(squares, 4 * i, load4(squares, 4 * i) + weighted * color)
+        for i in range(len(trust)):
+            weights[i] += share * trust[i]

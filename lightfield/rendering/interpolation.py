@@ -1,14 +1,11 @@
-"""The band-limited interpolator, and the filters that apply it along lines of samples.
-
-Sums are written out in fours because LLVM does not vectorise around an inner loop.
-"""
+"""The band-limited interpolator, and the filters that apply it along lines of samples."""
 
 import functools
 
 import numpy as np
-from numba import uintp
 
-from ..compiled import fixed_tuple, inner_kernel
+from ..compiled import LANES, inner_kernel
+from .vectors import load16, prefetch, store
 
 TAPS = 12
 BEFORE = TAPS // 2 - 1
@@ -17,14 +14,18 @@ ROWS = 4
 """Rows are filtered this many at a time, because they share most of their samples."""
 _PASSBAND = 0.4  # Cycles a pixel.
 
-Floats = tuple[float, ...]
-
 
 def interpolator(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the first pixel, and the weights of `TAPS` pixels, that sample at each position.
 
     Whole positions give the pixel itself. At any other, gain and phase are those of an ideal
     shift to within 2 % up to 0.39 cycles a pixel, and become exact towards low frequencies.
+
+    Examples
+    --------
+    >>> first, taps = interpolator(np.array([20.25]))
+    >>> round(float(taps[0] @ (first[0] + np.arange(TAPS))), 2)  # Samples of a ramp.
+    20.25
     """
     whole = np.floor(positions)
     frequencies, solution = _design()
@@ -45,27 +46,6 @@ def _design() -> tuple[np.ndarray, np.ndarray]:
 
 
 @inner_kernel
-def _four(source: np.ndarray, at: tuple[int, ...], i: int) -> Floats:
-    return (
-        source[uintp(at[0] + i)],
-        source[uintp(at[1] + i)],
-        source[uintp(at[2] + i)],
-        source[uintp(at[3] + i)],
-    )
-
-
-@inner_kernel
-def _add_four(total: float, a: Floats, b: Floats) -> float:
-    return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
-
-
-@inner_kernel
-def _dot(a: Floats, b: Floats) -> float:
-    total = _add_four(np.float32(0), a[:4], b[:4])
-    return _add_four(_add_four(total, a[4:8], b[4:8]), a[8:], b[8:])
-
-
-@inner_kernel
 def add_down(
     lines: np.ndarray,
     first: int,
@@ -75,22 +55,56 @@ def add_down(
     taps: np.ndarray,
     gains: np.ndarray,
 ) -> None:
-    """Filter down the 16 rows at `starts`, adding four rows to ``lines[:, first:last]``."""
-    s, t, g = fixed_tuple(starts, 16), fixed_tuple(taps, TAPS), fixed_tuple(gains, ROWS)
-    a, b, c, d = lines[0, first:], lines[1, first:], lines[2, first:], lines[3, first:]
-    for i in range(last - first):
-        x = _four(source, s[:4], i) + _four(source, s[4:8], i)
-        y = x + _four(source, s[8:12], i) + _four(source, s[12:], i)
-        a[i] += g[0] * _dot(t, y[:12])
-        b[i] += g[1] * _dot(t, y[1:13])
-        c[i] += g[2] * _dot(t, y[2:14])
-        d[i] += g[3] * _dot(t, y[3:15])
+    """Filter down the 15 rows of `source` at `starts`, adding four to ``lines[:, first:last]``.
+
+    Up to `LANES` more samples of each line are spoilt.
+    """
+    out0, out1, out2, out3 = lines[0, first:], lines[1, first:], lines[2, first:], lines[3, first:]
+    count = last - first
+    readable = len(source) - starts[TAPS + ROWS - 2]
+    vectors = min(count + LANES - 1, readable) // LANES
+    ahead = ROWS * (starts[TAPS] - starts[TAPS - 1])
+    for i in range(0, vectors * LANES, LANES):
+        # Each row is loaded once and goes into every sum that needs it. The first three rows and
+        # the last three are needed by only some.
+        row0, row1 = load16(source, starts[0] + i), load16(source, starts[1] + i)
+        row2, row3 = load16(source, starts[2] + i), load16(source, starts[3] + i)
+        sum0 = taps[0] * row0 + taps[1] * row1 + taps[2] * row2 + taps[3] * row3
+        sum1 = taps[0] * row1 + taps[1] * row2 + taps[2] * row3
+        sum2 = taps[0] * row2 + taps[1] * row3
+        sum3 = taps[0] * row3
+        for k in range(ROWS, TAPS):
+            row = load16(source, starts[k] + i)
+            sum0, sum1 = sum0 + taps[k] * row, sum1 + taps[k - 1] * row
+            sum2, sum3 = sum2 + taps[k - 2] * row, sum3 + taps[k - 3] * row
+        row12, row13 = load16(source, starts[12] + i), load16(source, starts[13] + i)
+        row14 = load16(source, starts[14] + i)
+        sum1 = sum1 + taps[11] * row12
+        sum2 = sum2 + taps[10] * row12 + taps[11] * row13
+        sum3 = sum3 + taps[9] * row12 + taps[10] * row13 + taps[11] * row14
+        store(out0, i, load16(out0, i) + gains[0] * sum0)
+        store(out1, i, load16(out1, i) + gains[1] * sum1)
+        store(out2, i, load16(out2, i) + gains[2] * sum2)
+        store(out3, i, load16(out3, i) + gains[3] * sum3)
+        for k in range(TAPS - 1, TAPS + ROWS - 1):
+            prefetch(source, starts[k] + ahead + i)
+
+    for i in range(vectors * LANES, count):  # Only at the very end of `source`.
+        for j in range(ROWS):
+            for k in range(TAPS):
+                lines[j, first + i] += gains[j] * taps[k] * source[starts[j + k] + i]
 
 
 @inner_kernel
-def filter_across(out: np.ndarray, line: np.ndarray, step: int, taps: np.ndarray) -> None:
-    """Set `out` to the filtered `line`, whose pixels are `step` samples apart."""
-    t, at = fixed_tuple(taps, TAPS), (0 * step, step, 2 * step, 3 * step)
-    for i in range(len(out)):
-        x = _four(line, at, i) + _four(line, at, i + 4 * step) + _four(line, at, i + 8 * step)
-        out[i] = _dot(t, x)
+def filter_across(
+    out: np.ndarray, line: np.ndarray, count: int, step: int, taps: np.ndarray
+) -> None:
+    """Set ``out[:count]`` to the filtered `line`, whose pixels are `step` samples apart.
+
+    Both arrays need room for `LANES` more samples.
+    """
+    for i in range(0, count, LANES):
+        total = taps[0] * load16(line, i)
+        for k in range(1, TAPS):
+            total = total + taps[k] * load16(line, i + k * step)
+        store(out, i, total)

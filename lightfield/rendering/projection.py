@@ -19,8 +19,6 @@ from numba import float32, uintp
 
 from ..compiled import inner_kernel
 
-_LEAST_TRAVEL = np.float32(1e-3)
-
 
 class Projection(NamedTuple):
     """A synthetic camera. Places in the aperture are ``x`` and ``y`` in view steps."""
@@ -42,19 +40,23 @@ class Projection(NamedTuple):
         return Projection._make(map(np.float32, self))
 
 
-def surface_table(disparity: np.ndarray, camera: Projection, radius: float) -> np.ndarray:
-    """Return what `first_surface` reads, for views up to `radius` steps from the middle.
-
-    For each pixel that is its disparity, then the least and the greatest that a ray through it
-    can meet. The ray of a smooth part of the scene therefore takes one step.
-    """
+def longest_travel(disparity: np.ndarray, camera: Projection, radius: float) -> int:
+    """Return the most pixels that a point moves in `camera`, or in views within `radius`."""
     ends = np.array([disparity.min(), disparity.max()], float)
     defocus = np.abs(ends - ends.clip(camera.far, camera.near)).max()
     parallax = np.abs(ends - (camera.far + camera.near) / 2).max()
     real = np.abs(ends).max() * radius
     synthetic = parallax * math.hypot(*camera[:2]) + camera.spread * defocus * radius
-    side = 2 * math.ceil(min(max(real, synthetic), max(disparity.shape))) + 1
-    window = np.ones((side, side), np.uint8)
+    return math.ceil(min(max(real, synthetic), max(disparity.shape)))
+
+
+def surface_table(disparity: np.ndarray, travel: int) -> np.ndarray:
+    """Return what `first_surface` reads, given the `longest_travel`.
+
+    For each pixel that is its disparity, then the least and the greatest that a ray through it
+    can meet. The ray of a smooth part of the scene therefore takes one step.
+    """
+    window = np.ones((2 * travel + 1, 2 * travel + 1), np.uint8)
     return np.dstack([disparity, cv2.erode(disparity, window), cv2.dilate(disparity, window)])
 
 
@@ -100,9 +102,14 @@ def first_surface(
         abs(camera.viewpoint_x) + camera.spread * abs(ux - camera.middle_x),
         abs(camera.viewpoint_y) + camera.spread * abs(uy - camera.middle_y),
     )
-    half_step = float32(0.5) / max(travel, _LEAST_TRAVEL)
+    if (d - farthest) * travel <= 1:  # The whole ray lies within a pixel.
+        dx, dy = displacement(camera, float32(0.5) * (d + farthest), ux, uy)
+        row, col = nearest_pixel(table, x - dx, y - dy)
+        return table[row, col, 0]
+
+    half_step = float32(0.5) / travel
     background = d
-    d = max(d - half_step, float32(0.5) * (d + farthest))
+    d -= half_step
     while d >= farthest - half_step:
         dx, dy = displacement(camera, d, ux, uy)
         row, col = nearest_pixel(table, x - dx, y - dy)
@@ -123,6 +130,8 @@ def is_hidden(
 
     Clearly means by a pixel of parallax, so that a sloping surface does not hide itself.
     """
-    limit = d + float32(1) / max(abs(ux), abs(uy), _LEAST_TRAVEL)
     row, col = nearest_pixel(table, x, y)
-    return table[row, col, 2] > limit and first_surface(table, camera, x, y, ux, uy) > limit
+    steps = max(abs(ux), abs(uy))
+    if (table[row, col, 2] - d) * steps <= 1:
+        return False
+    return (first_surface(table, camera, x, y, ux, uy) - d) * steps > 1

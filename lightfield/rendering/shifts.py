@@ -3,18 +3,71 @@
 A view's vertical shift depends only on its row in the grid, and its horizontal shift only on its
 column. A sum of shifted views therefore needs one vertical filter for each view but only one
 horizontal filter for each column of views.
+
+A *line* is one row of pixels with its channels interleaved, and a *strip* is a few lines that
+stay in the cache.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..color import LUMINANCE
 from ..compiled import LANES, aligned, inner_kernel, read_only
 from ..field import LightField
-from .interpolation import BEFORE, ROWS, TAPS, add_down, filter_across
+from .interpolation import BEFORE, ROWS, TAPS, add_down, filter_across, interpolator
 
 _STRIP = 16
-_LEAST = np.float32(1e-6)  # Added to weights, so that a pixel with none still has a value.
+_LEAST = np.float32(1e-6)  # The least weight, so that a pixel that no view sees has a value.
 _RED, _GREEN, _BLUE = LUMINANCE
+
+
+class Shifts(NamedTuple):
+    """The filters along one axis, for each row or each column of views."""
+
+    firsts: np.ndarray
+    """The first pixel that is read."""
+    taps: np.ndarray
+    seen: np.ndarray
+    """For each output sample, 1 inside the view, falling to almost 0 past its edge."""
+
+    @classmethod
+    def starting_at(cls, origins: np.ndarray, count: int, size: int, channels: int = 1) -> "Shifts":
+        """Return the filters for `count` pixels from each of `origins`, in views of `size`."""
+        positions = origins[..., None] + np.arange(count)
+        seen = np.minimum(positions + 1, size - positions).clip(_LEAST, 1).astype(np.float32)
+        return cls(*interpolator(origins), seen.repeat(channels, axis=-1))
+
+
+class _Views(NamedTuple):
+    """A field, flattened for kernels."""
+
+    samples: np.ndarray
+    weights: np.ndarray
+    """Empty if each view has a single weight."""
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, field: LightField) -> "_Views":
+        weights = np.empty(0, np.float32) if field.pixel_weights is None else field.pixel_weights
+        return cls(read_only(field.views.ravel()), read_only(weights.ravel()), field.shape)
+
+
+class _Scratch(NamedTuple):
+    """Room for one thread's work."""
+
+    sums: np.ndarray
+    trust: np.ndarray
+    single: np.ndarray
+    starts: np.ndarray
+    gains: np.ndarray
+
+    @classmethod
+    def for_lines(cls, length: int, channels: int) -> "_Scratch":
+        span = length + (TAPS - 1) * channels + LANES
+        strips = aligned((3, _STRIP, span + -span % LANES))
+        strips.fill(0)
+        return cls(*strips, np.empty(TAPS + ROWS - 1, np.intp), np.ones(_STRIP, np.float32))
 
 
 def sum_views(
@@ -23,63 +76,208 @@ def sum_views(
     images: np.ndarray,
     field: LightField,
     shares: np.ndarray,
-    filters: list[tuple[np.ndarray, ...]],
+    down: Shifts,
+    across: Shifts,
 ) -> None:
     """Write rows of each ``images[slice, row, col * channel]``: a mean of shifted views.
 
-    Each slice's `filters` are, for rows and then for columns: the first pixels and taps from
-    `interpolator`, and a gain for each view at each output sample.
+    The shifts have a first axis for the slices.
     """
-    samples, weights = read_only(field.views.ravel()), field.pixel_weights
-    if weights is not None:
+    views, scratch = _Views.of(field), _Scratch.for_lines(images.shape[2], field.shape[4])
+    if field.pixel_weights is not None:
         shares = shares / np.where(shares > 0, field.view_weights, 1)
-    weights = read_only(samples[:0] if weights is None else weights.ravel())
-    scratch = _scratch(images.shape[2], field.shape[4])
-    # All slices pass over a few rows while those are in the cache.
-    for top in range(start, stop, _STRIP):
-        for image, shifts in zip(images, filters, strict=True):
-            out = image[top : min(top + _STRIP, stop)]
-            totals = np.zeros_like(out)
-            out.fill(0)
-            _sum(out, totals, top, *scratch, samples, weights, field.shape, shares, *shifts)
-            out /= totals
+    totals = np.empty((_STRIP, images.shape[2]), np.float32)
+    _sum_strips(start, stop, images, totals, views, shares, down, across, scratch)
 
 
 def shift_views(
-    start: int, stop: int, out: np.ndarray, field: LightField, depth: int, *filters: np.ndarray
+    start: int, stop: int, out: np.ndarray, field: LightField, down: Shifts, across: Shifts
 ) -> None:
-    """Write shifted views of `depth` channels into ``out[view, row, col * channel]``."""
-    lines, starts, gains = _scratch(out.shape[2], depth)
-    patch = aligned((out.shape[1] + TAPS - 1, lines.shape[2]))
-    samples, flat = read_only(field.views.ravel()), read_only(patch.ravel())
-    _shift(
-        start,
-        stop,
-        out,
-        patch,
-        flat,
-        lines[0],
-        starts,
-        gains[0],
-        samples,
-        field.shape,
-        depth,
-        *filters,
-    )
-
-
-def _scratch(length: int, channels: int) -> tuple[np.ndarray, ...]:
-    """Return lines to filter into `length` samples, and room for rows' starts and gains."""
-    span = length + (TAPS - 1) * channels
-    lines = aligned((3, ROWS, span + -span % LANES))
-    return lines, np.empty(TAPS + ROWS, np.intp), np.ones((2, ROWS), np.float32)
+    """Write shifted views into ``out[view, row, col, channel]``: grey, if it has one channel."""
+    _, rows, cols, channels = out.shape
+    scratch = _Scratch.for_lines(cols * channels, channels)
+    patch = aligned((rows + TAPS - 1, scratch.sums.shape[1]))
+    patch.fill(0)
+    lines, flat = out.reshape(len(out), rows, -1), read_only(patch.ravel())
+    _shift(start, stop, lines, channels, _Views.of(field), down, across, patch, flat, scratch)
 
 
 @inner_kernel
-def _clear(lines: np.ndarray) -> None:
-    for j in range(len(lines)):
-        for i in range(lines.shape[1]):
-            lines[j, i] = 0
+def _sum_strips(
+    start: int,
+    stop: int,
+    images: np.ndarray,
+    totals: np.ndarray,
+    views: _Views,
+    shares: np.ndarray,
+    down: Shifts,
+    across: Shifts,
+    scratch: _Scratch,
+) -> None:
+    """Pass all slices over a few rows while those are in the cache."""
+    for top in range(start, stop, _STRIP):
+        for n in range(len(images)):
+            strip = images[n, top : min(top + _STRIP, stop)]
+            its_down = Shifts(down.firsts[n], down.taps[n], down.seen[n])
+            its_across = Shifts(across.firsts[n], across.taps[n], across.seen[n])
+            _mean_of_views(strip, totals, top, views, shares, its_down, its_across, scratch)
+
+
+@inner_kernel
+def _mean_of_views(
+    strip: np.ndarray,
+    totals: np.ndarray,
+    top: int,
+    views: _Views,
+    shares: np.ndarray,
+    down: Shifts,
+    across: Shifts,
+    scratch: _Scratch,
+) -> None:
+    """Fill `strip`, the rows of a picture from `top`, one column of views at a time."""
+    view_rows, view_cols, _, cols, channels = views.shape
+    count, length = strip.shape
+    _clear(strip)
+    _clear(totals)
+    for v in range(view_cols):
+        window, is_used = _window(across.firsts[v], length, cols, channels), False
+        for u in range(view_rows):
+            if shares[u, v] > 0:
+                if not is_used:
+                    is_used = True
+                    _clear(scratch.sums)
+                    _clear(scratch.trust if len(views.weights) else scratch.trust[:1])
+                for j in range(count):
+                    scratch.gains[j] = shares[u, v] * down.seen[u, top + j]
+                _add_view(scratch, count, views, u, v, down.firsts[u] + top, window, down.taps[u])
+        if is_used:
+            _add_column(strip, totals, scratch, views, window, across.taps[v], across.seen[v])
+    for j in range(count):
+        _divide(strip[j], totals[j])
+
+
+@inner_kernel
+def _add_view(
+    scratch: _Scratch,
+    count: int,
+    views: _Views,
+    u: int,
+    v: int,
+    top: int,
+    window: tuple[int, int, int],
+    taps: np.ndarray,
+) -> None:
+    """Shift `count` rows of a view down into ``scratch.sums``, and their weights into ``trust``.
+
+    Without pixel weights a row has a single weight, which is kept in ``trust[0, row]``.
+    """
+    _, view_cols, rows, cols, channels = views.shape
+    (left, first, last), starts, gains = window, scratch.starts, scratch.gains
+    has_weights = len(views.weights) > 0
+    for y in range(0, count, ROWS):
+        for k in range(len(starts)):
+            row = min(max(top + y + k, 0), rows - 1)
+            starts[k] = (((u * view_cols + v) * rows + row) * cols + left) * channels
+        lines = scratch.single[:ROWS] if has_weights else scratch.sums[y : y + ROWS]
+        if has_weights:
+            _clear(lines)
+        add_down(lines, first, last, views.samples, starts, taps, gains[y:])
+        for j in range(min(ROWS, count - y)):
+            if has_weights:
+                weights = views.weights[starts[j + _nearest_tap(taps)] // channels :]
+                sums, trust = scratch.sums[y + j, first:last], scratch.trust[y + j, first:last]
+                _add_weighted(sums, trust, lines[j, first:], weights, gains[y + j], channels)
+            else:
+                scratch.trust[0, y + j] += gains[y + j]
+
+
+@inner_kernel
+def _add_weighted(
+    sums: np.ndarray,
+    trust: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    gain: np.float32,
+    channels: int,
+) -> None:
+    """Add `values` to `sums`, and their gain to `trust`, given one weight for each pixel."""
+    if channels == 1:  # A loop of its own for each case, so that LLVM vectorises both.
+        for i in range(len(sums)):
+            sums[i] += (weights[i] + _LEAST) * values[i]
+            trust[i] += (weights[i] + _LEAST) * gain
+    else:
+        for x in range(len(sums) // 3):
+            weight = weights[x] + _LEAST
+            for c in range(3):
+                sums[3 * x + c] += weight * values[3 * x + c]
+                trust[3 * x + c] += weight * gain
+
+
+@inner_kernel
+def _add_column(
+    strip: np.ndarray,
+    totals: np.ndarray,
+    scratch: _Scratch,
+    views: _Views,
+    window: tuple[int, int, int],
+    taps: np.ndarray,
+    seen: np.ndarray,
+) -> None:
+    """Shift the sum of a column of views across, and add it to `strip` with its weight."""
+    (count, length), (_, first, last), channels = strip.shape, window, views.shape[4]
+    shifted = scratch.single[0]
+    for j in range(count):
+        sums, trust, line, total = scratch.sums[j], scratch.trust[j], strip[j], totals[j]
+        if len(views.weights):  # Filtering would spread uneven weights, so shift the mean.
+            _divide(sums[first:last], trust[first:last])
+            _repeat_edges(trust, first, last, channels)
+        _repeat_edges(sums, first, last, channels)
+        filter_across(shifted, sums, length, channels, taps)
+        if len(views.weights):
+            trust = trust[_nearest_tap(taps) * channels :]
+            for i in range(length):
+                line[i] += seen[i] * trust[i] * shifted[i]
+                total[i] += seen[i] * trust[i]
+        else:
+            row_trust = scratch.trust[0, j]
+            for i in range(length):
+                line[i] += seen[i] * shifted[i]
+                total[i] += seen[i] * row_trust
+
+
+@inner_kernel
+def _shift(
+    start: int,
+    stop: int,
+    out: np.ndarray,
+    channels: int,
+    views: _Views,
+    down: Shifts,
+    across: Shifts,
+    patch: np.ndarray,
+    flat: np.ndarray,
+    scratch: _Scratch,
+) -> None:
+    """Copy what each view needs into `patch`, of which `flat` is a view, and filter that."""
+    _, view_cols, rows, cols, view_channels = views.shape
+    _, height, length = out.shape
+    lines, shifted, starts = scratch.sums[:ROWS], scratch.single[0], scratch.starts
+    for view in range(start, stop):
+        u, v = view // view_cols, view % view_cols
+        left, first, last = _window(across.firsts[v], length, cols, channels)
+        for y in range(len(patch)):
+            row = view * rows + min(max(down.firsts[u] + y, 0), rows - 1)
+            source = views.samples[(row * cols + left) * view_channels :]
+            _copy(patch[y, : last - first], source, channels < view_channels)
+        for y in range(0, height, ROWS):
+            for k in range(len(starts)):
+                starts[k] = min(y + k, len(patch) - 1) * patch.shape[1]
+            _clear(lines)
+            add_down(lines, first, last, flat, starts, down.taps[u], scratch.gains)
+            for j in range(min(ROWS, height - y)):
+                _repeat_edges(lines[j], first, last, channels)
+                filter_across(shifted, lines[j], length, channels, across.taps[v])
+                _copy(out[view, y + j], shifted, False)
 
 
 @inner_kernel
@@ -100,154 +298,28 @@ def _repeat_edges(line: np.ndarray, first: int, last: int, channels: int) -> Non
 
 
 @inner_kernel
-def _nearest(taps: np.ndarray) -> int:
-    return BEFORE + (taps[BEFORE] < taps[BEFORE + 1])
+def _nearest_tap(taps: np.ndarray) -> int:
+    return BEFORE + 1 if taps[BEFORE] < taps[BEFORE + 1] else BEFORE
 
 
 @inner_kernel
-def _add_weighted(
-    line: np.ndarray,
-    passed: np.ndarray,
-    values: np.ndarray,
-    weights: np.ndarray,
-    gain: np.float32,
-    channels: int,
-) -> None:
-    """Add `values` to `line`, and their gain to `passed`, given one weight for each pixel."""
-    if channels == 1:
+def _clear(lines: np.ndarray) -> None:
+    for j in range(len(lines)):
+        for i in range(lines.shape[1]):
+            lines[j, i] = 0
+
+
+@inner_kernel
+def _divide(line: np.ndarray, divisors: np.ndarray) -> None:
+    for i in range(len(line)):
+        line[i] /= divisors[i]
+
+
+@inner_kernel
+def _copy(line: np.ndarray, source: np.ndarray, to_grey: bool) -> None:
+    if to_grey:
         for i in range(len(line)):
-            line[i] += (weights[i] + _LEAST) * values[i]
-            passed[i] += (weights[i] + _LEAST) * gain
+            line[i] = _RED * source[3 * i] + _GREEN * source[3 * i + 1] + _BLUE * source[3 * i + 2]
     else:
-        for x in range(len(line) // 3):
-            weight = weights[x] + _LEAST
-            for c in range(3):
-                line[3 * x + c] += weight * values[3 * x + c]
-                passed[3 * x + c] += weight * gain
-
-
-@inner_kernel
-def _sum(
-    out: np.ndarray,
-    totals: np.ndarray,
-    top: int,
-    lines: np.ndarray,
-    starts: np.ndarray,
-    gains: np.ndarray,
-    samples: np.ndarray,
-    weights: np.ndarray,
-    shape: tuple[int, ...],
-    shares: np.ndarray,
-    tops: np.ndarray,
-    row_taps: np.ndarray,
-    row_gains: np.ndarray,
-    lefts: np.ndarray,
-    col_taps: np.ndarray,
-    col_gains: np.ndarray,
-) -> None:
-    """Add a strip's weighted views to `out` and their weights to `totals`."""
-    view_rows, view_cols, rows, cols, channels = shape
-    sums, passed, single, gain, plain = lines[0], lines[1], lines[2], gains[0], gains[1]
-    for v in range(view_cols):
-        left, first, last = _window(lefts[v], out.shape[1], cols, channels)
-        for y in range(0, len(out), ROWS):
-            count, used = min(ROWS, len(out) - y), False
-            for u in range(view_rows):
-                if shares[u, v] == 0:
-                    continue
-                if not used:
-                    used = True
-                    _clear(sums)
-                    _clear(passed)
-                    _clear(gains)
-                for j in range(count):
-                    gain[j] = shares[u, v] * row_gains[u, top + y + j]
-                for k in range(len(starts)):
-                    row = min(max(tops[u] + top + y + k, 0), rows - 1)
-                    starts[k] = (((u * view_cols + v) * rows + row) * cols + left) * channels
-                if len(weights):
-                    _clear(single)
-                add_down(
-                    single if len(weights) else sums,
-                    first,
-                    last,
-                    samples,
-                    starts,
-                    row_taps[u],
-                    gain,
-                )
-                for j in range(count):
-                    if len(weights):
-                        near = weights[starts[j + _nearest(row_taps[u])] // channels :]
-                        _add_weighted(
-                            sums[j, first:last],
-                            passed[j, first:],
-                            single[j, first:],
-                            near,
-                            gain[j],
-                            channels,
-                        )
-                    else:
-                        plain[j] += gain[j]
-            # The column of views becomes one mean, which is shifted across with its weight.
-            for j in range(count if used else 0):
-                line, trust, shifted, uniform = (
-                    sums[j],
-                    passed[j],
-                    single[0, : out.shape[1]],
-                    plain[j],
-                )
-                for i in range(len(line)):
-                    trust[i] += uniform
-                    line[i] /= trust[i]
-                _repeat_edges(line, first, last, channels)
-                _repeat_edges(trust, first, last, channels)
-                filter_across(shifted, line, channels, col_taps[v])
-                trust, seen = trust[_nearest(col_taps[v]) * channels :], col_gains[v]
-                row_out, row_total = out[y + j], totals[y + j]
-                for i in range(len(shifted)):
-                    row_out[i] += seen[i] * trust[i] * shifted[i]
-                    row_total[i] += seen[i] * trust[i]
-
-
-@inner_kernel
-def _shift(
-    start: int,
-    stop: int,
-    out: np.ndarray,
-    patch: np.ndarray,
-    flat: np.ndarray,
-    lines: np.ndarray,
-    starts: np.ndarray,
-    ones: np.ndarray,
-    samples: np.ndarray,
-    shape: tuple[int, ...],
-    depth: int,
-    tops: np.ndarray,
-    row_taps: np.ndarray,
-    lefts: np.ndarray,
-    col_taps: np.ndarray,
-) -> None:
-    """Copy what each view needs into `patch`, of which `flat` is a view, and filter that."""
-    _, view_cols, rows, cols, channels = shape
-    _, height, length = out.shape
-    for view in range(start, stop):
-        u, v = view // view_cols, view % view_cols
-        left, first, last = _window(lefts[v], length, cols, depth)
-        for y in range(len(patch)):
-            row = view * rows + min(max(tops[u] + y, 0), rows - 1)
-            line, s = patch[y], samples[(row * cols + left) * channels :]
-            if depth < channels:
-                for i in range(last - first):
-                    line[i] = _RED * s[3 * i] + _GREEN * s[3 * i + 1] + _BLUE * s[3 * i + 2]
-            else:
-                for i in range(last - first):
-                    line[i] = s[i]
-        for y in range(0, height, ROWS):
-            for k in range(len(starts)):
-                starts[k] = min(y + k, len(patch) - 1) * patch.shape[1]
-            _clear(lines)
-            add_down(lines, first, last, flat, starts, row_taps[u], ones)
-            for j in range(min(ROWS, height - y)):
-                _repeat_edges(lines[j], first, last, depth)
-                filter_across(out[view, y + j], lines[j], depth, col_taps[v])
+        for i in range(len(line)):
+            line[i] = source[i]

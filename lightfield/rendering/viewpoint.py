@@ -14,7 +14,7 @@ from ..field import LightField
 from .aperture import Aperture, aperture_radius, view_shares
 from .focus import disparity_map, refocus
 from .gather import Gathered, gather, through_camera
-from .projection import Projection, surface_table
+from .projection import Projection, longest_travel, surface_table
 
 Focus = float | tuple[float, float]
 MAX_APERTURE = 4.0
@@ -108,6 +108,11 @@ class Shot:
         return Projection(*self.viewpoint, ends[0], ends[-1], spread, *middle)
 
     @cached_property
+    def travel(self) -> int:
+        """The most pixels that a point moves from its place in the centre view."""
+        return longest_travel(self.disparity, self.camera, aperture_radius(self.field))
+
+    @cached_property
     def surfaces(self) -> np.ndarray:
         """The `surface_table` of the scene.
 
@@ -117,7 +122,7 @@ class Shot:
         grown = cv2.dilate(self.disparity, np.ones((3, 3), np.uint8))
         is_outline = (grown - self.disparity) * aperture_radius(self.field) > 1
         disparity = np.where(is_outline, grown, self.disparity)
-        return surface_table(disparity, self.camera, aperture_radius(self.field))
+        return surface_table(disparity, self.travel)
 
     @cached_property
     def seen_disparity(self) -> np.ndarray:

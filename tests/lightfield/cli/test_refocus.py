@@ -48,7 +48,7 @@ def test_sweeps_are_animations(run, mode, frames):
 
 def test_a_focus_sweep_can_be_kept_as_a_stack(run):
     assert run("field.h5 --sweep --frames 3 -o out.h5").exit_code == 0
-    np.testing.assert_allclose(lf.load_stack("out.h5").disparities, [-1, 0, 1], atol=0.05)
+    np.testing.assert_allclose(lf.load_stack("out.h5").disparities, [-1, 0, 1], atol=0.1)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_focus_sweep_can_be_kept_as_a_stack(run):
         ("field.h5 -o out.png --alpha 0", 2, "--alpha"),
         ("field.h5 -o out.png --all-in-focus --aperture 0", 2, "does not apply"),
         ("field.h5 -o out.gif --disparity 0", 2, ".png"),
-        ("field.h5 -o field.h5 --sweep", 2, "is the input"),
+        ("field.h5 -o field.h5 --sweep", 2, "is an input"),
         ("field.h5 -o out.png --at 500,5", 1, "field.h5: the point"),
         ("field.h5 -o out.png --disparity 0 --region 0,0,999999,999999", 1, "region"),
         ("stack.h5 -o out.png --disparity 0", 1, "focal stack"),

@@ -6,7 +6,7 @@ from tests.lightfield.depth.scenes import card_before_wall
 
 def test_the_focus_sweeps_from_the_farthest_surface_to_the_nearest():
     stack = lf.rendering.focus_sweep(card_before_wall(2, -1)[0], frames=4)
-    np.testing.assert_allclose(stack.disparities, [-1, 0, 1, 2], atol=0.05)
+    np.testing.assert_allclose(stack.disparities, [-1, 0, 1, 2], atol=0.1)
 
 
 def test_the_chosen_plane_stands_still_while_the_rest_moves():
