@@ -6,11 +6,12 @@ from ..terminal import Group
 from .convert import convert
 from .decode import decode
 from .depth import depth
+from .export import export
 from .info import info
 from .refocus import refocus
 from .view import view
 
 
-@click.group(cls=Group, commands=[info, decode, convert, depth, refocus, view])
+@click.group(cls=Group, commands=[info, export, decode, convert, depth, refocus, view])
 def main() -> None:
-    """Decode Lytro pictures, estimate their depth, refocus them and look at them."""
+    """Develop and decode Lytro pictures, estimate their depth, refocus them and look at them."""
