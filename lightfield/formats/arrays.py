@@ -27,8 +27,14 @@ _HDF5_ORDERS = ("uvyxc", "cxyvu", "cvuxy", "yxuvc", "yxcuv", "uvcyx", "uvyx", "x
 _STACK_ORDERS = ("syxc", "syx")
 
 
-def pick_array(shapes: Mapping[str, tuple[int, ...]], wanted: str | None) -> str:
-    """Return the name of the array that holds the light field. Nested names have slashes."""
+def pick_array(
+    shapes: Mapping[str, tuple[int, ...]], wanted: str | None, *, any_grey: bool = False
+) -> str:
+    """Return the name of the array that holds the light field. Nested names have slashes.
+
+    Neural networks' files are full of arrays with four axes, so such an array counts only if it
+    has a usual name, is alone, or `any_grey` is set.
+    """
     listing = ", ".join(list(shapes)[:8]) or "nothing"
     if wanted is not None:
         if wanted not in shapes:
@@ -38,8 +44,7 @@ def pick_array(shapes: Mapping[str, tuple[int, ...]], wanted: str | None) -> str
     preferences = (
         [name for name in possible if name.split("/")[-1].lower() in _USUAL_NAMES],
         [name for name in possible if len(shapes[name]) == 5],
-        [name for name in possible if _evident_axes(shapes[name], _ROW_MAJOR_ORDERS)],
-        possible if len(shapes) == 1 else [],
+        possible if any_grey or len(shapes) == 1 else [],
     )
     names = next(filter(None, preferences), [])
     if not names:

@@ -30,11 +30,11 @@ def is_marked(path: Path, header: media.Header) -> bool:
     return "eslf" in path.name.lower() or _KEY in header.text
 
 
-def shows_tiles(picture: media.Picture) -> bool:
-    """Say whether a picture has the pattern of an ESLF file."""
+def shown_tile(picture: media.Picture) -> int | None:
+    """Return the tile size, if a picture has the pattern of an ESLF file."""
     tile = _period(picture.samples)
     is_jpeg_block = picture.header.format == "JPEG" and tile in _JPEG_PERIODS
-    return tile is not None and not is_jpeg_block
+    return None if is_jpeg_block else tile
 
 
 def open_eslf(picture: media.Picture, path: Path, options: Options) -> Stored:

@@ -2,8 +2,6 @@
 
 import configparser
 import dataclasses
-import functools
-import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,15 +11,10 @@ import numpy as np
 from .. import lytro, media
 from ..errors import InputError
 from ..field import FocalStack, LightField, Optics, Window
-from .grids import ViewGrid, counted_grid, likely_shapes, named_grid
+from .grids import ViewGrid, counted_grid, named_grid
 from .naming import pictures_in, series_of, slice_series
 from .notes import FIRST_VERSION, read_notes
 from .stored import NoScene, Options, Samples, Stored
-
-_OPTIONS = (
-    "If they are focal slices, give --stack or call load_stack; if they are views, give their "
-    "grid, as in --grid 4x9, or grid= in Python."
-)
 
 
 def peek(folder: Path, options: Options) -> dict[str, Any]:
@@ -156,18 +149,15 @@ def _open_our_views(files: list[Path], notes: dict[str, Any], options: Options) 
 
 
 def _open_other_views(folder: Path, series: list[list[Path]], options: Options) -> Stored:
+    from .arranging import find_grid  # It needs OpenCV, which is slow to import.
+
     files, settings = series[0], _benchmark_settings(folder)
     pictures = _Pictures(files[0], options, is_ours=False)
     stated = options.grid
     if not stated and {"num_cams_y", "num_cams_x"} <= settings.keys():
         stated = int(settings["num_cams_y"]), int(settings["num_cams_x"])
-    grid = named_grid(files)
-    if stated and not (grid and grid.shape == tuple(stated)):
-        grid = _stated_grid(files, grid, stated)
-    if grid and (stated or options.view_order != "auto"):
-        grid = dataclasses.replace(grid, is_certain=True)
-    if not (grid and grid.is_certain and not grid.absent):
-        grid = _examined(files, grid, pictures)
+    is_trusted = options.view_order != "auto"
+    grid = find_grid(files, pictures.read, stated=stated, trust_names=is_trusted)
     _refuse_missing(grid.missing())
     assumption = ""
     if others := [other[0].name for other in series[1:] if 2 * len(other) > len(files)]:
@@ -179,59 +169,6 @@ def _open_other_views(folder: Path, series: list[list[Path]], options: Options) 
         order=grid.hints,
         assumption=assumption,
     )
-
-
-def _stated_grid(files: list[Path], named: ViewGrid | None, shape: tuple[int, int]) -> ViewGrid:
-    if named is None:
-        return counted_grid(files, shape)
-    if len(files) != math.prod(shape):
-        raise InputError(f"its {len(files)} pictures make no {shape[0]} x {shape[1]} grid.")
-    return ViewGrid(shape, {divmod(index, shape[1]): path for index, path in enumerate(files)})
-
-
-def _examined(files: list[Path], named: ViewGrid | None, pictures: _Pictures) -> ViewGrid:
-    """Return the grid that the pictures bear out, with what their parallax shows."""
-    from . import parallax
-
-    light = functools.lru_cache(maxsize=8)(pictures.read)
-
-    def examined(grid: ViewGrid) -> ViewGrid:
-        finding = parallax.examine(lambda *cell: light(grid.files[cell]), grid.present)
-        return dataclasses.replace(grid, hints=dataclasses.replace(grid.hints, finding=finding))
-
-    if named:
-        grid = examined(named)
-        is_doubtful = grid.hints.finding in (parallax.UNRELATED, parallax.REFOCUSED)
-        if not grid.is_certain and (is_doubtful or _is_mostly_missing(grid)):
-            finding = grid.hints.finding if is_doubtful else "too few for their grid"
-            raise NoScene(f"its pictures are {finding}, so they are no light field. {_OPTIONS}")
-        return grid
-
-    tried: list[ViewGrid] = []
-    for shape in likely_shapes(files):
-        for snakes in (False, True)[: 1 + (min(shape) > 1)]:
-            tried.append(examined(counted_grid(files, shape, snakes=snakes)))
-            if tried[-1].hints.finding in parallax.GRIDS:
-                return tried[-1]
-        middle = [light(path) for path in files[len(files) // 2 :][:3]]
-        if shape[0] == 1 and all(map(parallax.are_unrelated, middle, middle[1:])):
-            break  # Of two neighbouring pairs of views, at most one spans the end of a row.
-    if tried and _is_usual_grid(tried[0], is_blank=tried[0].hints.finding == parallax.BLANK):
-        return tried[0]
-    raise NoScene(f"its {len(files)} numbered pictures show the parallax of no grid. {_OPTIONS}")
-
-
-def _is_usual_grid(grid: ViewGrid, *, is_blank: bool) -> bool:
-    """Say whether to take numbered pictures for `grid` although parallax does not show it."""
-    first = min(grid.files.values())
-    if len(grid.missing()) > max(1, len(grid.files) // 8):
-        return False
-    is_benchmark = first.name.lower().startswith("input_cam")
-    return is_benchmark or (is_blank and (min(grid.shape) != 2 and len(grid.files) > 3))
-
-
-def _is_mostly_missing(grid: ViewGrid) -> bool:
-    return len(grid.missing()) >= len(grid.files) / 2
 
 
 def _refuse_missing(names: list[str]) -> None:

@@ -16,7 +16,7 @@ Cell = tuple[int, int]
 
 _GANTRY = re.compile(r"out_(\d+)_(\d+)_(-?[\d.]*\d)_(-?[\d.]*\d)_?", re.IGNORECASE)
 _PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m", re.IGNORECASE)
-_MOST_VIEWS = 32  # A side, of a grid that is only guessed.
+MOST_VIEWS = 32  # A side, of a grid that is only guessed.
 _SPARSEST = 16  # The most places in a grid for each picture. A cross of 31 x 31 has as many.
 
 
@@ -111,10 +111,10 @@ def likely_shapes(files: list[Path]) -> Iterator[Cell]:
         if start == first or first < side:
             shapes.append((side, side))
     shapes.append((1, span))
-    shapes += [(span // cols, cols) for cols in range(2, _MOST_VIEWS + 1) if span % cols == 0]
+    shapes += [(span // cols, cols) for cols in range(2, MOST_VIEWS + 1) if span % cols == 0]
     for rows, cols in dict.fromkeys(shapes):
         is_row = rows == 1 and cols > 2  # Any two photographs could pass for a stereo pair.
-        is_grid = 1 < rows <= _MOST_VIEWS and 1 < cols <= _MOST_VIEWS
+        is_grid = 1 < rows <= MOST_VIEWS and 1 < cols <= MOST_VIEWS
         if (is_row or is_grid or (rows, cols) == line) and rows * cols <= _SPARSEST * len(files):
             yield rows, cols
 

@@ -8,7 +8,7 @@ from ..files import PathLike
 from .naming import pictures_in, series_with, slice_series, slices_in
 from .notes import read_notes
 from .stored import NoScene, Options
-from .table import ARRAY_SUFFIXES, FORMATS, format_of  # noqa: F401
+from .table import FORMATS, format_of
 from .toolbox import sidecar_of
 
 

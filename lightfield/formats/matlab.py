@@ -121,14 +121,16 @@ def _open_v5(path: Path, wanted: str | None) -> tuple[Any, dict[str, Any]]:
             found |= {f"{name}/{key}": item for key, item in variable.fields().items()}
     numeric = {name: item.shape for name, item in found.items() if item.dtype}
     described = variables.keys() & {*toolbox.ENTRIES, _NOTES}
-    return found[pick_array(numeric, wanted)], {key: variables[key].value() for key in described}
+    entries = {key: variables[key].value() for key in described}
+    return found[pick_array(numeric, wanted, any_grey=True)], entries
 
 
 def _open_v73(path: Path, wanted: str | None) -> tuple[Any, dict[str, Any]]:
     """Return the light field's array, unread, and the variables that describe it."""
     with h5py.File(path, "r") as file:
         found = hdf5.datasets_in(file)
-        name = pick_array({key: item.shape[::-1] for key, item in found.items()}, wanted)
+        shapes = {key: item.shape[::-1] for key, item in found.items()}
+        name = pick_array(shapes, wanted, any_grey=True)
         entries: dict[str, Any] = {}
         for key, dataset in found.items():
             if key in ("DecodeOptions/Gamma", "DecodeOptions/OptionalTasks"):

@@ -11,7 +11,7 @@ from .packing import unpack
 from .stored import Options, OrderHints, Samples, Stored
 
 _MOST_VIEWS = 17  # A side: the Stanford gantry's.
-_SMALLEST_VIEW = 16  # Pixels a side.
+SMALLEST_VIEW = 16  # Pixels a side.
 _LINES = 64
 _GREATEST_MISMATCH = 0.35
 """Of a picture with itself, one view along. A shift that matches nothing gives about 1."""
@@ -24,8 +24,12 @@ def find_grid(samples: np.ndarray) -> tuple[int, int] | None:
     A lenslet image repeats itself too, but in many small cells rather than a few large ones.
     """
     green = samples[..., min(1, samples.shape[2] - 1)]
-    rows, cols = _repeats(green.T), _repeats(green)
+    down, across = _matching_shifts(green.T), _matching_shifts(green)
+    rows, cols = _view_count(len(green), down), _view_count(green.shape[1], across)
     if rows is None or cols is None or rows * cols == 1:
+        return None
+    # Lenses over a scene that happens to repeat can pass for one row of views, but hardly a grid.
+    if min(rows, cols) == 1 and len(down) + len(across) > max(rows, cols):
         return None
     return rows, cols
 
@@ -56,32 +60,36 @@ def open_mosaic(picture: media.Picture, grid: tuple[int, int], options: Options)
     return dataclasses.replace(stored, order=OrderHints(finding=finding))
 
 
-def _repeats(picture: np.ndarray) -> int | None:
-    """Return how many views lie along the rows of a picture; None if it has cells of other kinds.
-
-    The period is the first shift that matches about as well as the best, as in the YIN pitch
-    detector (de Cheveigne and Kawahara 2002, JASA 111, steps 2 to 4).
-    """
-    width = picture.shape[1]
+def _matching_shifts(picture: np.ndarray) -> dict[int, float]:
+    """Return the shifts along the rows at which a picture matches itself, with their mismatch."""
     mismatch = _mismatch(picture)
-    if len(mismatch) < 3 or mismatch.min() > _GREATEST_MISMATCH:
-        return 1
     inner = mismatch[1:-1]
-    is_dip = (inner <= mismatch[:-2]) & (inner <= mismatch[2:])
-    good_shifts = 1 + np.flatnonzero(is_dip & (inner < 1.5 * mismatch.min() + 0.02))
-    if not len(good_shifts):
+    is_dip = (inner < mismatch[:-2]) & (inner <= mismatch[2:]) & (inner < _GREATEST_MISMATCH)
+    return {int(shift): float(mismatch[shift]) for shift in 1 + np.flatnonzero(is_dip)}
+
+
+def _view_count(length: int, shifts: dict[int, float]) -> int | None:
+    """Return how many views lie along `length` pixels; None if the period is not that of views.
+
+    The period is the first shift that matches about as well as the best.
+    """
+    if not shifts:
         return 1
-    period = int(good_shifts[0])
-    for count in sorted(range(2, _MOST_VIEWS + 1), key=lambda count: abs(width / count - period)):
-        size = width // count
-        is_whole_view = width % count == 0 and size >= max(_SMALLEST_VIEW, 2 * count)
+    good_enough = 1.5 * min(shifts.values()) + 0.02
+    period = min(shift for shift, mismatch in shifts.items() if mismatch < good_enough)
+    for count in sorted(range(2, _MOST_VIEWS + 1), key=lambda count: abs(length / count - period)):
+        size = length // count
+        is_whole_view = length % count == 0 and size >= max(SMALLEST_VIEW, 2 * count)
         if is_whole_view and abs(size - period) < _GREATEST_PARALLAX * size:
             return count
     return None
 
 
 def _mismatch(picture: np.ndarray) -> np.ndarray:
-    """Return, for each shift along the rows, the squared difference over its mean up to there."""
+    """Return, for each shift along the rows, the squared difference over its mean up to there.
+
+    This is the measure of the YIN pitch detector (de Cheveigne and Kawahara 2002, Eq. 8).
+    """
     lines = picture[:: max(1, len(picture) // _LINES)].astype(float)
     lines -= lines.mean(axis=1, keepdims=True)
     width = lines.shape[1]

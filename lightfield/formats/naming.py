@@ -1,5 +1,7 @@
 """Series of pictures: files whose names differ only in their numbers."""
 
+import functools
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,8 +9,6 @@ from pathlib import Path
 
 from ..media import PICTURE_SUFFIXES
 from .table import SUFFIXES  # noqa: F401
-
-IMAGE_SUFFIXES = PICTURE_SUFFIXES
 
 NOTES = "lightfield.json"
 """The file in which a folder of views or slices keeps what its pictures cannot."""
@@ -49,8 +49,7 @@ def natural_order(path: Path) -> list[str | float]:
 
 def pictures_in(folder: Path) -> list[Path]:
     """Return the picture files directly in `folder`, in natural order."""
-    found = (path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES)
-    return sorted((path for path in found if not is_hidden(path)), key=natural_order)
+    return _pictures(folder, _names_in(folder))
 
 
 def series_of(paths: Iterable[Path]) -> list[list[Path]]:
@@ -99,13 +98,7 @@ def repeating_places(numbers: list[list[float]]) -> list[int]:
 
 def slice_series(folder: Path) -> list[list[Path]]:
     """Return the slices of each focal stack in a folder, without stray thumbnails or depth maps."""
-    pictures = pictures_in(folder)
-    stacks = [stack for files in series_of(pictures) for stack in _split_at_restarts(files)]
-    if len(stacks) > 1:
-        return sorted(stacks, key=lambda slices: natural_order(slices[0]))
-    if stacks and len(stacks[0]) > len(pictures) / 2:
-        return stacks
-    return [pictures] if len(pictures) > 1 else []  # Slices need not be numbered.
+    return [list(slices) for slices in _stacks(folder, _names_in(folder))[0]]
 
 
 def slices_in(folder: Path) -> list[Path]:
@@ -115,8 +108,29 @@ def slices_in(folder: Path) -> list[Path]:
 
 def series_with(picture: Path) -> list[Path]:
     """Return the stack that a picture is a slice of, if its folder holds several stacks."""
-    stacks = slice_series(picture.parent)
-    return next((slices for slices in stacks if picture in slices), []) if len(stacks) > 1 else []
+    stacks, stack_of = _stacks(picture.parent, _names_in(picture.parent))
+    return list(stack_of.get(picture.name, [])) if len(stacks) > 1 else []
+
+
+def _names_in(folder: Path) -> tuple[str, ...]:
+    return tuple(os.listdir(folder))  # noqa: PTH208 (paths take many times as long to make)
+
+
+def _pictures(folder: Path, names: Iterable[str]) -> list[Path]:
+    found = (path for path in map(folder.joinpath, names) if not is_hidden(path))
+    return sorted((p for p in found if p.suffix.lower() in PICTURE_SUFFIXES), key=natural_order)
+
+
+@functools.lru_cache(maxsize=4)
+def _stacks(folder: Path, names: tuple[str, ...]) -> tuple[list[list[Path]], dict[str, list[Path]]]:
+    """Return the stacks, and the stack of each name. A folder may be asked about for each stack."""
+    pictures = _pictures(folder, names)
+    stacks = [stack for files in series_of(pictures) for stack in _split_at_restarts(files)]
+    stacks.sort(key=lambda slices: natural_order(slices[0]))
+    is_mostly_numbered = len(stacks) > 1 or sum(map(len, stacks)) > len(pictures) / 2
+    if not is_mostly_numbered:
+        stacks = [pictures] if len(pictures) > 1 else []
+    return stacks, {path.name: slices for slices in stacks for path in slices}
 
 
 def _split_at_restarts(files: list[Path]) -> list[list[Path]]:

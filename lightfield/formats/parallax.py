@@ -1,7 +1,7 @@
 """What the motion between pictures says about them: are they views, and in which order?
 
 In a proper grid a point moves sideways along a row of views, and by as much up or down along a
-column. Corners (Shi and Tomasi 1994) are followed from a central view into five others (Lucas and
+column. Corners (Shi and Tomasi 1994) are followed from a central view into six others (Lucas and
 Kanade 1981), and each votes for the order that explains its motion. A grid that is mirrored in both
 directions is a proper grid of the scene turned inside out, so it cannot be recognised.
 """
@@ -18,7 +18,7 @@ from ..color import to_grey, to_srgb8
 PROPER, MIRRORED, TRANSPOSED = "in order", "mirrored", "transposed"
 GRIDS = (PROPER, MIRRORED, TRANSPOSED, "transposed and mirrored")
 BLANK = "too plain to tell"
-STILL = "alike, with no parallax"
+STILL = "alike, with no clear parallax"
 IRREGULAR = "moving in a way that fits no grid"
 REFOCUSED = "one view at different focus"
 UNRELATED = "of different scenes"
@@ -30,7 +30,8 @@ _SMALLEST_PICTURE, _LARGEST_PICTURE = 16, 1024  # Pixels a side; larger pictures
 _MOST_POINTS, _LEAST_POINTS = 300, 12
 _LEAST_STEP = 0.1
 """Pixels a view. Real lenses make rows and columns disagree by a few hundredths."""
-_LEAST_AGREEMENT = 0.8
+_QUORUM = 0.35  # The share of the moving points that must vote for one order.
+_LEAST_AGREEMENT = 0.8  # The share of all votes that it must have.
 _GREATEST_SLANT = 0.4  # Motion across a direction, over motion along it.
 _GREATEST_ASPECT = 2.0  # Between the spacing of the rows and that of the columns.
 _CELLS = 16  # A side, of the coarse pictures that are compared.
@@ -78,6 +79,16 @@ def examine(picture: Pictures, present: np.ndarray) -> str:
     return finding
 
 
+def is_unbroken(picture: Callable[[int], np.ndarray], count: int) -> bool:
+    """Say whether the camera moves evenly through `count` pictures, never starting a new row."""
+
+    def examine_three(first: int) -> str:
+        return examine(lambda _, col: picture(first + col), np.ones((1, 3), bool))
+
+    firsts = [*range(0, count - 3, 2), max(0, count - 3)] if count >= 3 else []
+    return not any(examine_three(first) in (IRREGULAR, UNRELATED) for first in firsts)
+
+
 def are_unrelated(first: np.ndarray, second: np.ndarray) -> bool:
     """Say whether two pictures, in linear light, plainly show different things."""
     return _differ_in_content(_prepared(first), _prepared(second))
@@ -99,23 +110,27 @@ def _vote(
     speed = np.maximum(np.linalg.norm(down, axis=1), np.linalg.norm(across, axis=1))
     moving = speed > _LEAST_STEP
 
-    # Motion must be proportional to the step. A view off both axes shows rows that snake.
+    # Motion must be proportional to the step. Two views in the next row show a wrong row length,
+    # and rows that snake.
     witnesses = {*column_ends, *row_ends}
-    next_row = center[0] + (1 if center[0] + 1 < len(present) else -1)
-    if all(measured) and present[next_row, row_ends[0][1]]:
-        witnesses.add((next_row, row_ends[0][1]))
+    if all(measured):
+        next_row = center[0] + (1 if center[0] + 1 < len(present) else -1)
+        witnesses |= {(next_row, center[1]), (next_row, row_ends[0][1])}
     steady = moving.copy()
-    for cell in witnesses - {center}:
+    for cell in filter(present.__getitem__, witnesses - {center}):
         predicted = (cell[0] - center[0]) * down + (cell[1] - center[1]) * across
         error = np.linalg.norm(shift(cell) - predicted, axis=1)
         steady &= error < 0.5 * speed * math.dist(cell, center)
 
-    for order, votes in _ballots(down, across, measured).items():
-        count = np.count_nonzero(votes & steady)
-        enough = max(_LEAST_POINTS, 0.1 * len(speed), 0.3 * moving.sum())
-        if count >= max(enough, _LEAST_AGREEMENT * steady.sum()):
-            return order
-    return IRREGULAR if moving.mean() > 0.5 else STILL
+    ballots = _ballots(down, across, measured)
+    votes = {order: np.count_nonzero(ballot & steady) for order, ballot in ballots.items()}
+    winner = max(votes, key=votes.__getitem__)
+    # Points at the outlines of objects follow no order, so many abstain.
+    quorum = max(_LEAST_POINTS, 0.1 * len(moving), _QUORUM * moving.sum())
+    if votes[winner] >= max(quorum, _LEAST_AGREEMENT * sum(votes.values())):
+        return winner
+    is_irregular = moving.mean() > 0.5 and votes[winner] < quorum / 2
+    return IRREGULAR if is_irregular else STILL
 
 
 def _ballots(down: np.ndarray, across: np.ndarray, measured: list[bool]) -> dict[str, np.ndarray]:
@@ -144,9 +159,17 @@ def _is_along(along: np.ndarray, sideways: np.ndarray) -> np.ndarray:
 def _arms(present: np.ndarray, center: Cell, reach: list[int]) -> list[tuple[Cell, Cell]]:
     """Return the outermost pictures within reach: above and below, then left and right."""
     row, col = center
-    rows = [int(r) for r in np.flatnonzero(present[:, col]) if abs(r - row) <= reach[0]]
-    cols = [int(c) for c in np.flatnonzero(present[row]) if abs(c - col) <= reach[1]]
-    return [((rows[0], col), (rows[-1], col)), ((row, cols[0]), (row, cols[-1]))]
+    top, bottom = _ends(np.flatnonzero(present[:, col]), row, reach[0])
+    left, right = _ends(np.flatnonzero(present[row]), col, reach[1])
+    return [((top, col), (bottom, col)), ((row, left), (row, right))]
+
+
+def _ends(places: np.ndarray, middle: int, reach: int) -> tuple[int, int]:
+    """Return the first and last of `places` within reach, which grows to take in the nearest."""
+    distances = np.abs(places - middle)
+    nearest = min(distances[distances > 0], default=0)
+    within = places[distances <= max(reach, nearest)]
+    return int(within[0]), int(within[-1])
 
 
 def _prepared(light: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """One picture that holds a light field: ESLF tiles, a mosaic of views, or a lenslet image."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,13 @@ def read(path: Path, options: Options) -> "Stored | lytro.RawImage":
         return eslf.open_eslf(media.read_picture(path), path, options)
     if options.calibration is None and options.bayer is None:
         picture = media.read_picture(path)
-        if grid := mosaics.find_grid(picture.samples):
+        tile = eslf.shown_tile(picture)
+        # The edges of small views in a mosaic repeat too, but no view is as small as most tiles.
+        could_be_mosaic = tile is None or tile >= mosaics.SMALLEST_VIEW
+        if could_be_mosaic and (grid := mosaics.find_grid(picture.samples)):
             return mosaics.open_mosaic(picture, grid, options)
-        if eslf.shows_tiles(picture):
-            return eslf.open_eslf(picture, path, options)
+        if tile:
+            return eslf.open_eslf(picture, path, dataclasses.replace(options, tile=tile))
     return lytro.read_lenslet(path, bayer=options.bayer, tone=options.tone)
 
 

@@ -73,3 +73,47 @@ def test_a_stack_needs_one_disparity_for_each_slice():
 def test_notebooks_show_srgb_pictures(thing, size):
     picture = Image.open(io.BytesIO(thing._repr_png_()))
     assert (picture.size, picture.getpixel((0, 0))) == (size, (128, 128, 128))
+
+
+@pytest.mark.parametrize(
+    "optics", ["50 mm lens", None, {"lens": "50 mm"}, {"focal_length": 1}, [1]]
+)
+def test_a_users_own_optics_entry_is_no_geometry(optics):
+    assert lf.LightField(np.zeros((1, 1, 2, 2)), metadata={"optics": optics}).optics is None
+
+
+def test_given_optics_put_zero_disparity_at_the_plane_of_focus():
+    field = lf.LightField(np.zeros((1, 1, 2, 2)))
+
+    focused, parallel = (field.with_optics(f"50,10,1,{focus}").optics for focus in (2.5, "inf"))
+
+    np.testing.assert_allclose(focused.distance([0, 3]), [2.5, 1])
+    np.testing.assert_allclose(parallel.distance([0, 5]), [np.inf, 1])
+    assert field.optics is None
+
+
+@pytest.mark.parametrize("text", ["50 mm lens", "50,10,1", "50,0,1,2", "50,10,1,nan"])
+def test_impossible_optics_are_refused(text):
+    with pytest.raises(lf.InputError, match=r"four numbers|above zero"):
+        lf.Optics.parse(text)
+
+
+def test_a_crop_is_a_copy_that_remembers_its_place():
+    views = np.random.default_rng(0).random((5, 3, 8, 10, 1), np.float32)
+    field = lf.LightField(views, views[..., 0, 0, 0])
+
+    part = field.crop(views=3, region=(2, 1, 6, 5)).crop(region=(1, 2, 4, 3))
+
+    np.testing.assert_array_equal(part.views, views[1:4, :, 3:6, 3:7])
+    np.testing.assert_array_equal(part.view_weights, field.view_weights[1:4])
+    assert part.pixel_weights is None
+    assert part.metadata == {"crop": {"x": 3, "y": 3, "width": 10, "height": 8}}
+    assert not np.shares_memory(field.crop().views, views)
+
+
+@pytest.mark.parametrize(
+    "region", [(-1, 0, 2, 2), (0, 0, 0, 2), (0, 3, 2, 2), (0.5, 0, 2, 2), (1, 2)]
+)
+def test_a_region_must_be_a_box_in_the_picture(region):
+    with pytest.raises(lf.InputError, match="region"):
+        lf.LightField(np.zeros((1, 1, 4, 6))).crop(region=region)

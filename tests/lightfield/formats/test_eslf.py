@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -79,3 +81,24 @@ def test_a_photograph_is_no_light_field(tmp_path, name):
 
     with pytest.raises(lf.InputError, match=name):
         lf.load(tmp_path / name)
+
+
+def test_the_toolboxs_jpeg_is_linear(tmp_path, caplog):
+    write(tmp_path / "a.eslf.jpg", np.full((14, 14, 8, 11, 3), 51, np.uint8))
+
+    np.testing.assert_allclose(lf.load(tmp_path / "a.eslf.jpg").views, 0.2, atol=1e-6)
+    assert "--tone srgb" in caplog.text
+
+
+def test_the_toolboxs_sidecar_gives_tile_tone_and_scale(tmp_path, caplog):
+    path = tmp_path / "a__Decoded.eslf.png"
+    write(path, np.full((11, 11, 14, 14, 3), 13107, np.uint16))
+    options = {"LFSize": [11, 11, 14, 14, 4], "Gamma": 0.5, "OptionalTasks": "ColourCorrect"}
+    path.with_suffix(".png.json").write_text(json.dumps({"DecodeOptions": options, "MaxLum": 2}))
+
+    field = lf.load(path)
+
+    assert field.shape == (11, 11, 14, 14, 3)
+    np.testing.assert_allclose(field.views, (0.2 * 2) ** 2, atol=1e-6)
+    assert not caplog.text
+    assert len(lf.formats.members(path)) == 2

@@ -1,6 +1,13 @@
+import os
+import tracemalloc
+
+import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import lightfield as lf
+from lightfield.cli import main
+from tests.scenes import textured_plane
 
 
 @pytest.mark.parametrize("read", [lf.load, lf.load_stack, lf.formats.load_any, lf.formats.describe])
@@ -27,3 +34,65 @@ def test_a_view_order_can_be_given(tmp_path, field):
 
     assert (turned.views[0, 1] == field.views[1, 4]).all()
     assert (turned.weights[0, 1] == field.weights[1, 4]).all()
+
+
+@pytest.mark.parametrize("form", lf.formats.SUFFIXES)
+def test_a_patch_is_the_crop_of_the_whole_field(tmp_path, field, form):
+    path = tmp_path / f"a{lf.formats.SUFFIXES[form]}"
+    lf.save(field, path, format=form)
+
+    patch, whole = lf.load(path, views=3, region=(2, 1, 4, 3)), lf.load(path)
+
+    np.testing.assert_array_equal(patch.views, whole.views[:3, 1:4, 1:4, 2:6])
+    np.testing.assert_array_equal(patch.weights, whole.weights[:3, 1:4, 1:4, 2:6])
+    assert patch.metadata == whole.crop(views=3, region=(2, 1, 4, 3)).metadata
+    with pytest.raises(lf.InputError, match=r"a.*: the region .* 7 x 6 pixels"):
+        lf.load(path, region=(4, 0, 4, 3))
+
+
+@pytest.mark.parametrize("form", ["h5", "compact", "npy"])
+def test_a_patch_takes_the_memory_of_a_patch(tmp_path, form):
+    field = lf.LightField(np.zeros((7, 7, 128, 128, 3), np.float32))
+    path = tmp_path / f"a{lf.formats.SUFFIXES[form]}"
+    lf.save(field, path, format=form)
+    lf.load(path, views=1)
+
+    tracemalloc.start()
+    lf.load(path, views=3, region=(50, 60, 16, 16))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < field.views.nbytes / 50
+
+
+def test_a_stack_can_be_cropped_on_loading(tmp_path):
+    stack = lf.FocalStack(np.random.default_rng(0).random((3, 6, 7, 3)), [0, 1, 2])
+    lf.save(stack, tmp_path / "a.h5")
+
+    part = lf.formats.load_any(tmp_path / "a.h5", region=(2, 1, 4, 3))
+
+    np.testing.assert_array_equal(part.images, stack.images[:, 1:4, 2:6])
+    np.testing.assert_array_equal(part.images, stack.crop(region=(2, 1, 4, 3)).images)
+
+
+def test_geometry_can_be_given_to_the_commands(tmp_path):
+    lf.save(textured_plane(1.0), tmp_path / "a.npy")
+    command = ["convert", str(tmp_path / "a.npy"), str(tmp_path / "a.h5")]
+
+    result = CliRunner().invoke(
+        main, [*command, "--optics", "50,10,0.4,2", "--region", "0,0,32,24"]
+    )
+
+    field = lf.load(tmp_path / "a.h5")
+    assert (result.exit_code, field.shape[2:4]) == (0, (24, 32))
+    assert field.optics.distance(1.0) == pytest.approx(1.0)  # 1 / (1 / 2 m + 1 px / 2 px m)
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9.h5", b" a.mat", b"caf\xe9.npy", b"caf\xe9", b" a.png"])
+def test_odd_names_work(tmp_path, field, name):
+    try:
+        lf.save(field, tmp_path / os.fsdecode(name))
+    except (OSError, UnicodeError):
+        pytest.skip("this file system takes only valid Unicode")
+
+    assert lf.load(tmp_path / os.fsdecode(name)).shape == field.shape

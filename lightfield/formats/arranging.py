@@ -1,0 +1,121 @@
+"""Which of the grids that a folder's names allow its pictures bear out, if any."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from . import parallax
+from .grids import MOST_VIEWS, ViewGrid, counted_grid, likely_shapes, named_grid
+from .stored import NoScene
+
+Reader = Callable[[Path], np.ndarray]
+
+_OPTIONS = (
+    "If they are focal slices, give --stack or call load_stack; if they are views, give their "
+    "grid, as in --grid 4x9, or grid= in Python."
+)
+
+
+def find_grid(
+    files: list[Path], read: Reader, *, stated: Sequence[int] | None, trust_names: bool
+) -> ViewGrid:
+    """Return the grid of a series of pictures, with what their parallax showed in its hints.
+
+    Parameters
+    ----------
+    files : list of Path
+    read : callable
+        Gives the linear light of a file. A few are read, unless the names leave no doubt.
+    stated : (rows, cols) or None
+        The grid according to the user, or to a file in the folder.
+    trust_names : bool
+        Whether names with a row and a column are views, whatever the pictures show.
+
+    Raises
+    ------
+    NoScene
+        If the pictures are no light field.
+    """
+    named = named_grid(files)
+    if stated:
+        return _stated_grid(files, named, (stated[0], stated[1]))
+    if named and (named.is_certain or trust_names):
+        return named
+    read = functools.lru_cache(maxsize=10)(read)
+    return _confirmed(named, read) if named else _counted(files, read)
+
+
+def _stated_grid(files: list[Path], named: ViewGrid | None, shape: tuple[int, int]) -> ViewGrid:
+    if named is None:
+        return counted_grid(files, shape)
+    if named.shape == shape:
+        return named
+    if len(files) != math.prod(shape):
+        raise InputError(f"its {len(files)} pictures make no {shape[0]} x {shape[1]} grid.")
+    return ViewGrid(shape, {divmod(index, shape[1]): path for index, path in enumerate(files)})
+
+
+def _confirmed(named: ViewGrid, read: Reader) -> ViewGrid:
+    """Two numbers may as well be a person and a take, or a stack and a slice."""
+    grid = _examined(named, read)
+    finding = grid.hints.finding
+    if finding in (parallax.UNRELATED, parallax.REFOCUSED):
+        raise NoScene(f"its pictures are {finding}, so they are no light field. {_OPTIONS}")
+    if finding not in parallax.GRIDS and len(grid.missing()) >= len(grid.files) / 2:
+        raise NoScene(f"its pictures' names form no grid. {_OPTIONS}")
+    return grid
+
+
+def _counted(files: list[Path], read: Reader) -> ViewGrid:
+    """Try each grid that pictures with one number could fill, until parallax fits one."""
+    tried = []
+    for shape in likely_shapes(files):
+        is_line = min(shape) == 1
+        for snakes in [False] if is_line else [False, True]:
+            grid = _examined(counted_grid(files, shape, snakes=snakes), read)
+            tried.append(grid)
+            if _fits(grid) and not grid.missing() and (not is_line or _is_one_line(files, read)):
+                return grid
+        if is_line and _are_photographs(files, read):
+            break
+    for grid in tried:
+        if _fits(grid) and grid.missing():
+            return grid
+    if tried and _is_customary(tried[0]):
+        return tried[0]
+    raise NoScene(f"its {len(files)} numbered pictures show the parallax of no grid. {_OPTIONS}")
+
+
+def _examined(grid: ViewGrid, read: Reader) -> ViewGrid:
+    finding = parallax.examine(lambda *cell: read(grid.files[cell]), grid.present)
+    return dataclasses.replace(grid, hints=dataclasses.replace(grid.hints, finding=finding))
+
+
+def _fits(grid: ViewGrid) -> bool:
+    return grid.hints.finding in parallax.GRIDS
+
+
+def _is_one_line(files: list[Path], read: Reader) -> bool:
+    """Part of one row of a grid, or every n-th picture of it, also looks like a line."""
+    return parallax.is_unbroken(lambda index: read(files[index]), min(len(files), MOST_VIEWS + 1))
+
+
+def _are_photographs(files: list[Path], read: Reader) -> bool:
+    """Of two neighbouring pairs of views, at most one spans the end of a row."""
+    middle = [read(path) for path in files[len(files) // 2 :][:3]]
+    return len(middle) == 3 and all(map(parallax.are_unrelated, middle, middle[1:]))
+
+
+def _is_customary(grid: ViewGrid) -> bool:
+    """Say whether the names are enough: those of the HCI benchmark, or of featureless pictures."""
+    if len(grid.missing()) > max(1, len(grid.files) // 8):
+        return False
+    if min(grid.files.values()).name.lower().startswith("input_cam"):
+        return True
+    is_too_small = grid.shape == (2, 2) or len(grid.files) < 4
+    return grid.hints.finding == parallax.BLANK and not is_too_small
