@@ -1,4 +1,4 @@
-"""Simulated light fields with known disparity, on which the depth defaults were chosen.
+"""Simulated light fields with known disparity, from another renderer than the training recipe's.
 
 Each scene is a pile of curved, textured cut-outs, rendered at three times the resolution with
 none of the code under test. Textures are random or come from scikit-image's photographs.
@@ -26,6 +26,7 @@ KINDS = {
     "stripes": (-0.6, 0.5, 0.05, 0.003, 0.0, ["stripes"]),
     "camera": (-0.5, 0.6, 0.4, 0.02, 0.02, ["box", "blob", "wires"]),
     "tiles": (0.2, 0.9, 0.02, 0.015, 0.04, ["blob"]),
+    "floor": (-2.0, 2.0, 0.15, 0.004, 0.05, ["floor", "box", "blob"]),
 }
 CAMERA_KINDS = "camera", "tiles"  # Soft and vignetted, with noise that demosaicing has spread.
 
@@ -42,6 +43,8 @@ def scene(kind, seed):
     ]
     if kind == "tiles":
         layers[0][0][np.sum(np.indices((CANVAS, CANVAS)) // 70, axis=0) % 2 == 0, :3] *= 0.15
+    if kind == "floor":
+        _furnish(layers, near)
     blur = 0.7 if kind in CAMERA_KINDS else 0.3
     offsets = np.arange(VIEWS) - VIEWS // 2
     views = np.array([[_view(layers, du, dv, blur) for dv in offsets] for du in offsets])
@@ -59,6 +62,16 @@ def scene(kind, seed):
     return lf.LightField(lf.color.from_srgb(levels)), truth[centres, centres]
 
 
+def _furnish(layers, near):
+    """Darken the wall, tilt the second layer into a steep floor, and sink the others into it."""
+    (wall, wall_disparity, _), (floor, floor_disparity, _), *others = layers
+    wall[..., :3] *= 0.05
+    floor_disparity[:] = near + 9 * (np.linspace(0, 1, CANVAS)[:, None] - 0.9)
+    floor[..., 3] = floor_disparity > wall_disparity
+    for picture, disparity, _ in others:
+        picture[..., 3] *= disparity > floor_disparity
+
+
 def _clouds(rng, cells):
     coarse = rng.standard_normal((cells, cells), np.float32)
     return cv2.resize(coarse, (CANVAS, CANVAS), interpolation=cv2.INTER_CUBIC)
@@ -73,6 +86,7 @@ def _layer(rng, shape, plane, relief, contrast, gloss):
     box = (abs(a) < rng.uniform(0.12, 0.28)) & (abs(b) < rng.uniform(0.08, 0.2))
     opaque = {
         "wall": x < 1,
+        "floor": x < 1,
         "box": box,
         "blob": np.hypot(a, b) < 0.19 + 0.04 * _clouds(rng, 9),
         "teeth": (abs(b) < 0.2) & (abs(a) < 0.25) & (a * 14 % 1 < 0.5 - 2.5 * b),

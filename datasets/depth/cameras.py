@@ -43,7 +43,7 @@ def _camera(model: str, shape: tuple[int, int], body: int) -> SimulatedCamera:
 def as_rendered(rng: Generator, light: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Return the views as a renderer or a camera on a gantry gives them."""
     light = _softened(light, rng.uniform(0.6, 1.1), np.full(len(light), rng.uniform(0, 0.6)))
-    level = log_uniform(rng, 0.0004, 0.01) if rng.random() < 0.85 else rng.uniform(0.01, 0.07)
+    level = log_uniform(rng, 0.0004, 0.008) if rng.random() < 0.88 else rng.uniform(0.01, 0.07)
     roots = np.sqrt(light.clip(min=0)) + level * _noise(rng, light.shape, steps, sharing=0)
     return _stored(rng, roots)
 

@@ -85,7 +85,7 @@ def _rendered_shot(rng: Generator, textures: Textures, size: int) -> Shot:
     if reach == 1 and rng.random() < 0.5:  # A stereo pair, or 2 x 2 views.
         steps = steps[(steps >= 0).all(axis=1)]
         steps = steps[:2] if rng.random() < 0.4 else steps
-    span = rng.uniform(2, 26) / reach  # The outermost view moves by 2 to 26 pixels.
+    span = rng.uniform(2, 20) / reach  # The outermost view moves by 2 to 20 pixels.
     far = rng.uniform(-6, 6) / reach - span / 2
     scene = random_scene(rng, textures, size, (far, far + span), reach)
     light = np.array([scene.view(*step) for step in steps])

@@ -19,6 +19,7 @@ FINE = 2
 MARGIN = 18
 _RED, _GLOSS, _INSIDE, _DISPARITY = 0, 3, 4, 5  # The channels of a layer; colour takes three.
 _EVERYWHERE = 99.0  # How far inside its outline every point of a wall or a floor is.
+_RELIEF = 0.7  # The most that a typical bump moves in the outermost view, in pixels.
 _NOTHING = -1e3  # The disparity of empty space.
 
 
@@ -63,20 +64,21 @@ def random_scene(
     exposure = rng.uniform(-3.2, -1)
     shadows = np.tanh(clouds(rng, side, 4) * log_uniform(rng, 1, 40)) * rng.uniform(0, 0.9) ** 2
     lighting = exposure + shadows
+    relief = min(0.07, _RELIEF / ((near - far) * reach))
     everywhere = np.full((side, side), _EVERYWHERE, np.float32)
 
     # Each surface: its outline, its place between far (0) and near (1), and its bumps.
     bumps = _bumps(rng, side)
-    surfaces = [(everywhere, 0.1 + _tilt(rng, side) + rng.uniform(0, 0.07) * bumps, bumps)]
+    surfaces = [(everywhere, 0.1 + _tilt(rng, side) + rng.uniform(0, relief) * bumps, bumps)]
     if rng.random() < 0.5:
         surfaces.append((everywhere, _floor(rng, side), 0 * bumps))
     level = 0.0
     for next_level in np.sort(rng.random(rng.binomial(5, 0.7))).tolist():
         level = level + 0.03 if rng.random() < 0.25 else next_level
         inside, bumps = _outline(rng, side), _bumps(rng, side)
-        if rng.random() < 0.5:
+        if rng.random() < 0.7:
             bumps = bumps + _rounding(rng, inside)
-        place = 0.1 + 0.8 * level + _tilt(rng, side) + rng.uniform(0, 0.07) * bumps
+        place = 0.1 + 0.8 * level + _tilt(rng, side) + rng.uniform(0, relief) * bumps
         surfaces.append((inside, place, bumps))
 
     layers = []
@@ -148,11 +150,12 @@ def _rounding(rng: Generator, inside: np.ndarray) -> np.ndarray:
 
 
 def _shading(rng: Generator, bumps: np.ndarray) -> np.ndarray:
-    """Return the logarithm of the light that a bumpy surface gets from one side and the front."""
-    down, right = np.gradient(40 * bumps)
-    facing = 1 / np.sqrt(1 + down**2 + right**2)
-    sideways = (down * rng.uniform(-1, 1) + right * rng.uniform(-1, 1)) * facing
-    return rng.uniform(0, 1.2) * sideways + rng.uniform(-0.3, 1) * (facing - 1)
+    """Return the logarithm of a matte surface's light (Lambert's law), less that of a flat one."""
+    down, right = np.gradient(log_uniform(rng, 12, 40) * bumps)
+    lamp_down, lamp_right = rng.normal(0, 0.6, 2).tolist()
+    facing = (1 - lamp_down * down - lamp_right * right) / np.sqrt(1 + down**2 + right**2)
+    ambient = log_uniform(rng, 0.1, 1.5)
+    return np.log((ambient + facing.clip(min=0)) / (ambient + 1))
 
 
 def _colour(rng: Generator, textures: Textures, lighting: np.ndarray) -> np.ndarray:

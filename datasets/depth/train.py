@@ -13,7 +13,6 @@ import click
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 import lightfield as lf
@@ -27,10 +26,11 @@ from .textures import Textures
 
 _TRAINING, _VALIDATION = 0, 1  # These keep the two streams of random scenes apart.
 _USES = 8  # Rendering a scene costs more than learning from it, so it is used this often.
-_POOL = 96  # The scenes that are in use at one time.
+_POOL = 64  # The scenes that are in use at one time.
 _WARM_UP = 40  # Steps.
 _AVERAGING = 0.99  # The decay of the running mean of the weights, which is what is kept.
 _TOLERANCE = 0.03  # Errors above this weigh logarithmically, so that outlines do not dominate.
+_OUTLINE_EMPHASIS = 1.5  # Outlines are few, and are what people look at.
 _BAD = 0.07
 
 
@@ -68,7 +68,10 @@ def loss_of(model: network.Network, example: Example) -> tuple[Tensor, Tensor]:
     choice, corrections, log_error = (part[0] for part in verdict)
     errors = torch.from_numpy(rivals) + corrections - truth
     error = errors.detach().gather(0, choice.argmax(0, keepdim=True))[0].abs()
-    return loss + _refinement_loss(choice, errors, log_error[0], error), error
+    on_outline = torch.from_numpy(rivals[2] - rivals[1] > runtime.SHEAR_STEP)
+    emphasis = 1 + _OUTLINE_EMPHASIS * on_outline
+    loss = loss + (emphasis * _refinement_loss(choice, errors, log_error[0], error)).mean()
+    return loss / _difficulty(error), error
 
 
 def _tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
@@ -93,12 +96,17 @@ def _sweep_loss(logits: Tensor, shears: Tensor, truth: Tensor) -> Tensor:
 
 
 def _refinement_loss(choice: Tensor, errors: Tensor, log_error: Tensor, error: Tensor) -> Tensor:
-    """Ask for a good choice of rival, one good rival at least, and a good forecast of the error."""
+    """Ask of each pixel a good choice of rival, one good rival at least, and a good forecast."""
     costs = _penalty(errors)
-    expected_cost = (choice.softmax(0) * costs).sum(0).mean()
-    entropy = functional.cross_entropy(choice[None], (-3 * costs.detach()).softmax(0)[None])
-    forecast = (log_error - (error + 0.003).log()).abs().mean()
-    return 1.5 * expected_cost + 0.6 * costs.amin(0).mean() + 0.45 * entropy + 0.15 * forecast
+    expected_cost = (choice.softmax(0) * costs).sum(0)
+    entropy = -((-3 * costs.detach()).softmax(0) * choice.log_softmax(0)).sum(0)
+    forecast = (log_error - (error + 0.003).log()).abs()
+    return 1.5 * expected_cost + 0.6 * costs.amin(0) + 0.45 * entropy + 0.15 * forecast
+
+
+def _difficulty(error: Tensor) -> Tensor:
+    """Return a scene's mean penalty. Its logarithm is minimised, or hopeless scenes would rule."""
+    return _penalty(error).mean() + 0.1
 
 
 def training_examples(textures: Textures, size: int, seed: int, first: int) -> Iterator[Example]:
@@ -129,13 +137,15 @@ def validation_examples(textures: Textures, size: int, count: int) -> dict[str, 
 
 
 def validate(model: network.Network, examples: dict[str, list[Example]]) -> tuple[float, str]:
-    """Return the mean penalty of the errors, and a line with the share of bad pixels by kind."""
+    """Return the scenes' typical difficulty, and a line with the share of bad pixels by kind."""
     with torch.no_grad():
         errors = {
             kind: torch.stack([loss_of(model, example)[1] for example in group])
             for kind, group in examples.items()
         }
-    score = float(np.mean([_penalty(error).mean() for error in errors.values()]))
+    score = float(
+        torch.stack([_difficulty(e) for e in torch.cat([*errors.values()])]).log().mean().exp()
+    )
     shares = (f"{kind} {(error > _BAD).float().mean():.2%}" for kind, error in errors.items())
     return score, f"penalty {score:.4f}; bad pixels: {', '.join(shares)}"
 
@@ -144,11 +154,11 @@ def validate(model: network.Network, examples: dict[str, list[Example]]) -> tupl
 @click.argument("photographs", nargs=-1, required=True, type=click.Path(True, path_type=Path))
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path))
 @click.option("--start", default=runtime.WEIGHTS, type=click.Path(True, path_type=Path))
-@click.option("--steps", default=1600, show_default=True)
+@click.option("--steps", default=1000, show_default=True)
 @click.option("--batch", default=4, show_default=True, help="Examples in a step.")
 @click.option("--size", default=128, show_default=True, help="Of a view; a multiple of 32.")
-@click.option("--rate", default=2e-4, show_default=True, help="The first learning rate.")
-@click.option("--checks", default=8, show_default=True, help="How often to validate.")
+@click.option("--rate", default=1.5e-4, show_default=True, help="The first learning rate.")
+@click.option("--checks", default=5, show_default=True, help="How often to validate.")
 @click.option("--validation", default=20, show_default=True, help="Scenes of each kind.")
 @click.option("--seed", default=0, show_default=True)
 def train(

@@ -8,7 +8,7 @@ import click
 
 import lightfield as lf
 
-from .options import Numbers, check_output, output_option, working_on
+from .options import Numbers, check_suffix, output_option, working_on
 
 
 @click.command()
@@ -45,9 +45,9 @@ def depth(
 
     Disparity is in pixels per view step, and larger is nearer.
     """
-    check_output(output, source, ".png", ".pfm", ".npy", ".ply")
+    check_suffix(output, ".png", ".pfm", ".npy", ".ply")
     if confidence:
-        check_output(confidence, source, ".pfm", ".npy", option="--confidence")
+        check_suffix(confidence, ".pfm", ".npy", option="--confidence")
         if confidence.resolve() == output.resolve():
             raise click.UsageError("--confidence and --output name the same file.")
 

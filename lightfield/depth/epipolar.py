@@ -77,7 +77,7 @@ def _gaussian_fit(offsets: np.ndarray, sigma: float, trust: np.ndarray | float) 
 def _filled(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """Replace values that have little trust by those around them, however far away.
 
-    This is pull-push interpolation (Gortler et al., "The Lumigraph", 1996, section 3.4).
+    This is pull-push interpolation (Gortler et al., "The Lumigraph", 1996).
     """
     if max(values.shape) == 1:
         return values

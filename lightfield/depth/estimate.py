@@ -9,9 +9,9 @@ from ..field import LightField
 from .aperture import Aperture, lit_aperture
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
-from .network import best_shear, refine, shears_between, sweep
+from .network import SHEAR_STEP, best_shear, refine, shears_between, smoothed, sweep
 from .star import make_star
-from .survey import survey
+from .survey import survey, with_thin_things
 from .tiles import Window, in_tiles
 
 _MOST_SHEARS = 48  # A wider range is swept with fewer views, and then with smaller ones.
@@ -69,8 +69,10 @@ def estimate_disparity(
         disparity, confidence = one_pass(field, aperture)
     else:
         aperture, found = survey(field, aperture)
-        disparity, confidence = _learned(field, aperture, limits or found)
-    return DisparityMap(disparity.clip(*limits) if limits else disparity, confidence, field.optics)
+        disparity, confidence = _learned(field, aperture, limits or found, open_ended=not limits)
+    if limits:
+        disparity = disparity.clip(*limits)
+    return DisparityMap(disparity, confidence, field.optics, _optical_center(field))
 
 
 def disparity_at(field: LightField, x: float, y: float) -> float:
@@ -93,7 +95,16 @@ def disparity_at(field: LightField, x: float, y: float) -> float:
     return estimate_disparity(part).at(col - left, row - top)
 
 
-def _learned(field: LightField, aperture: Aperture, limits: tuple[float, float]) -> np.ndarray:
+def _optical_center(field: LightField) -> tuple[float, float] | None:
+    """Return where the middle of the whole picture lies, if the field is a part of one."""
+    if not (crop := field.metadata.get("crop")):
+        return None
+    return (crop["width"] - 1) / 2 - crop["x"], (crop["height"] - 1) / 2 - crop["y"]
+
+
+def _learned(
+    field: LightField, aperture: Aperture, limits: tuple[float, float], *, open_ended: bool
+) -> np.ndarray:
     """Return the disparity and the confidence that the network gives, as (2, rows, cols)."""
     far, near = limits
     steps = aperture.spokes(reach=_MOST_SHEARS / (near - far))
@@ -106,10 +117,13 @@ def _learned(field: LightField, aperture: Aperture, limits: tuple[float, float])
         if shrink > 1:
             small = make_star(field, aperture, steps, window=window, shrink=shrink)
         shears = shears_between(far / small.unit, near / small.unit)
+        if open_ended:
+            shears = with_thin_things(small, shears)
         coarse = shrink * best_shear(sweep(small, shears), shears)
         disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape))
-        confidence = 1 / (1 + (4 * error / _HALF_CONFIDENCE) ** 2)
-        return _seen_from_centre(field, aperture, disparity * star.unit, confidence)
+        disparity = smoothed(disparity, error) * star.unit
+        confidence = 1 / (1 + (error / SHEAR_STEP / _HALF_CONFIDENCE) ** 2)
+        return _seen_from_centre(field, aperture, disparity, confidence)
 
     pixels = min(
         _TILE_PIXELS, round(_TILE_SAMPLES * shrink**2 / ((near - far) * reach / shrink + 1))

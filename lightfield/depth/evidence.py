@@ -64,6 +64,12 @@ def measure(star: Star, disparities: np.ndarray, ys: np.ndarray, xs: np.ndarray)
     return evidence
 
 
+def spoke_costs(star: Star, shears: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
+    """Return each spoke's difference in colour from the reference, as (shear, spoke, row, col)."""
+    evidence = measure(star, shears[:, None, None], np.pad(ys, 1, mode="edge"), xs)
+    return np.exp(evidence[:, _COLOUR_COST : _COLOUR_COST + SPOKES]) / _COST_GAIN
+
+
 def left_over(star: Star, disparity: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the tensor's correction to a map of every `stride`-th pixel, and the log gradient."""
     rows = np.arange(-1, len(disparity) + 1).clip(0, len(disparity) - 1)

@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..files import PathLike, atomic
 from .maps import DisparityMap, colour_map
 
+_LEAST_WIDTH = 320  # Of a picture, so that its caption fits.
+_FONT = cv2.FONT_HERSHEY_SIMPLEX, 0.42
 _VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3), ("confidence", "<f4")])
 _PLY_HEADER = """ply
 format binary_little_endian 1.0
@@ -42,6 +44,17 @@ def save_disparity(
     metres : bool
         Write approximate distances, which need the camera's geometry. A cloud then leaves out
         the points that are too far away to measure.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> depth = lf.DisparityMap(np.full((2, 3), 0.5), np.ones((2, 3)))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     lf.depth.save_disparity(depth, f"{folder}/depth.npy")
+    ...     np.load(f"{folder}/depth.npy").shape
+    (2, 3)
     """
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".pfm", ".npy", ".ply"):
@@ -53,9 +66,8 @@ def save_disparity(
         elif suffix == ".pfm":
             stream.write(cv2.imencode(".pfm", values)[1].tobytes())
         elif suffix == ".png":
-            stream.write(
-                cv2.imencode(".png", _with_colour_bar(depth, metres)[..., ::-1])[1].tobytes()
-            )
+            picture = cv2.cvtColor(_with_colour_bar(depth, metres), cv2.COLOR_RGB2BGR)
+            stream.write(cv2.imencode(".png", picture)[1].tobytes())
         else:
             stream.write(_cloud(depth, colors, metres))
 
@@ -64,37 +76,42 @@ def _with_colour_bar(depth: DisparityMap, metres: bool) -> np.ndarray:
     """Return the map, pixel for pixel at the top left, with its scale below."""
     picture = depth.picture()
     rows, cols = picture.shape[:2]
-    width, margin = max(cols, 320), 28
-    page = np.full((rows + 66, width, 3), 255, np.uint8)
-    page[:rows, :cols] = picture
-    far, near = depth.limits
-    page[rows + 8 : rows + 22, margin:-margin] = colour_map(
-        np.linspace(0, 1, width - 2 * margin)[None]
-    )
-
-    def write(text: str, x: float, y: int) -> None:
-        (length, _), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.42, 1)
-        corner = round(x - length / 2), rows + y
-        cv2.putText(page, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.42, (0, 0, 0), 1, cv2.LINE_AA)
-
-    ticks = np.linspace(far, near, 5)
+    ticks = np.linspace(*depth.limits, 5)
     caption = "disparity, pixels per view (larger is nearer)"
     labels = [f"{tick:.2f}" for tick in ticks]
     if metres and depth.optics:
         caption = f"distance in metres, to about {depth.optics.uncertainty:.0%}"
         labels = [f"{distance:.3g}" for distance in depth.optics.distance(ticks)]
-    for x, label in zip(np.linspace(margin, width - margin - 1, 5), labels, strict=True):
-        page[rows + 22 : rows + 26, round(x)] = 0
-        write(label, x, 40)
-    write(caption, width / 2, 58)
-    return page
+    bar = _colour_bar(max(cols, _LEAST_WIDTH), labels, caption)
+    top = np.full((rows, bar.shape[1], 3), 255, np.uint8)
+    top[:, :cols] = picture
+    return np.vstack([top, bar])
+
+
+def _colour_bar(width: int, labels: list[str], caption: str) -> np.ndarray:
+    """Draw the colours, evenly spaced labels below them, and a caption below those."""
+    height, margin, label_baseline, caption_baseline = 66, 28, 40, 58
+    colour_rows, tick_rows = slice(8, 22), slice(22, 26)
+    bar = np.full((height, width, 3), 255, np.uint8)
+    bar[colour_rows, margin:-margin] = colour_map(np.linspace(0, 1, width - 2 * margin)[None])
+
+    def write(text: str, middle: float, baseline: int) -> None:
+        (length, _), _ = cv2.getTextSize(text, *_FONT, 1)
+        corner = round(middle - length / 2), baseline
+        cv2.putText(bar, text, corner, *_FONT, (0, 0, 0), 1, cv2.LINE_AA)
+
+    for x, label in zip(np.linspace(margin, width - margin - 1, len(labels)), labels, strict=True):
+        bar[tick_rows, round(x)] = 0
+        write(label, x, label_baseline)
+    write(caption, width / 2, caption_baseline)
+    return bar
 
 
 def _cloud(depth: DisparityMap, colors: np.ndarray | None, metres: bool) -> bytes:
+    """Return a PLY file: in perspective if in metres, and otherwise a relief of the picture."""
     rows, cols = depth.disparity.shape
-    y, x = np.meshgrid(
-        (rows - 1) / 2 - np.arange(rows), np.arange(cols) - (cols - 1) / 2, indexing="ij"
-    )
+    center_x, center_y = depth.optical_center or ((cols - 1) / 2, (rows - 1) / 2)
+    y, x = np.meshgrid(center_y - np.arange(rows), np.arange(cols) - center_x, indexing="ij")
     points = np.empty((rows, cols), _VERTEX)
     points["colour"] = depth.picture() if colors is None else to_srgb8(np.atleast_3d(colors))
     points["confidence"] = depth.confidence

@@ -9,13 +9,28 @@ from numpy.typing import DTypeLike
 from ..errors import InputError
 from ..field import Optics, Pictured
 
-_LEAST_SPAN = 0.05
+_LEAST_SPAN = 0.05  # Between the limits, so that a flat scene's noise does not fill the colours.
+_STRAY = 0.5  # The percentage of pixels that lie beyond each limit.
+_LEAST_SAY = 0.02  # The weight in those limits of a pixel without confidence.
 _ERROR = 0.02  # Typical of a confident disparity on a real Lytro picture.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DisparityMap(Pictured):
-    """The depth of each pixel of a centre view."""
+    """The depth of each pixel of a centre view.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> optics = lf.Optics(focal_length=0.05, pixel_size=1e-5, baseline=1e-3, infinity_disparity=-1)
+    >>> depth = lf.DisparityMap(np.full((4, 6), 1.5), np.ones((4, 6)), optics)
+    >>> depth.at(x=5, y=0)
+    1.5
+    >>> metres, uncertainty = depth.distance()
+    >>> round(float(metres[0, 5]), 2)
+    2.0
+    """
 
     disparity: np.ndarray
     """Pixels per view step, larger when nearer; float32 of shape (rows, cols), always finite."""
@@ -23,15 +38,17 @@ class DisparityMap(Pictured):
     """From 0 to 1, of the same shape. It ranks the pixels' errors and is not a probability."""
     optics: Optics | None = None
     """The camera's geometry, where the field had it."""
+    optical_center: tuple[float, float] | None = None
+    """The (x, y) of the lens's axis, where that is not the middle of the map."""
 
     @property
     def limits(self) -> tuple[float, float]:
         """The far and near ends of the scene, leaving out stray and doubtful pixels."""
         far, near = np.percentile(
             self.disparity[::2, ::2],
-            [0.5, 99.5],
+            [_STRAY, 100 - _STRAY],
             method="inverted_cdf",
-            weights=self.confidence[::2, ::2] + 0.02,
+            weights=self.confidence[::2, ::2] + _LEAST_SAY,
         )
         margin = max(_LEAST_SPAN - (near - far), 0) / 2
         return float(far - margin), float(near + margin)

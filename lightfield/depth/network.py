@@ -22,6 +22,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 
 _FEWEST_SHEARS = 12
 _RIVALRY = 7  # The side of the square in which a pixel finds its rivals.
+_SAME_SURFACE, _GRAIN = 0.1, 4.0  # The bilateral filter's deviations, in disparity and in pixels.
 _STRIP = 16  # Rows of evidence that are held at once.
 _SWEEP_BLOCK, _REFINE_BLOCK = 16, 8  # The U-Nets need sides that are multiples of these.
 
@@ -85,6 +86,12 @@ def refine(star: Star, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     chosen = np.take_along_axis(rivals + corrections, logits.argmax(axis=0)[None], axis=0)
     rows, cols = star.shape
     return chosen[0, :rows, :cols], np.exp(log_error[0, :rows, :cols])
+
+
+def smoothed(disparity: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """Even out the grain within surfaces, but move no pixel by more than its expected error."""
+    even = cv2.bilateralFilter(disparity, 0, _SAME_SURFACE, _GRAIN)
+    return even.clip(disparity - error, disparity + error)
 
 
 def lattice(length: int, stride: int, block: int) -> np.ndarray:

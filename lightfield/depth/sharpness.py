@@ -1,4 +1,8 @@
-"""Depth from focus: which slice of a stack is sharpest at each pixel."""
+"""Depth from focus: which slice of a stack is sharpest at each pixel.
+
+Sharpness is the energy of the Laplacian, summed over a window (Subbarao, Choi and Nikzad,
+"Focusing techniques", 1993).
+"""
 
 import cv2
 import numpy as np
@@ -9,22 +13,27 @@ from ..field import FocalStack
 from .aperture import BLACK
 from .maps import pixel_at
 
-_SELECTIVITY = 8
+_PLAIN_SIZE = 400  # The lengths below are in pixels of a picture this small, and grow with it.
+_SMOOTHING, _NARROW_WINDOW, _WIDE_WINDOW = 0.7, 2.5, 31
+_WIDE_SHARE = 0.03  # The wide window decides only where the narrow one holds no detail.
+_SELECTIVITY = 8  # A slice's weight is this power of its sharpness.
 
 
 def sharpness_shares(stack: FocalStack) -> np.ndarray:
     """Return weights (slice, row, col) that sum to 1 and go to the sharpest slices."""
     energy = np.empty(stack.images.shape[:3], np.float32)
-    scale = max(min(energy.shape[1:]) / 400, 1)
+    scale = max(min(energy.shape[1:]) / _PLAIN_SIZE, 1)
 
     def measure(start: int, stop: int) -> None:
         for k in range(start, stop):
             grey = np.abs(to_grey(stack.images[k]))
             grey = np.sqrt(grey / (grey.mean() or 1) + BLACK)
-            detail = np.square(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 0.7 * scale), -1))
-            # The wide window decides where the narrow one holds no detail.
-            wide = cv2.blur(detail, (round(31 * scale) | 1,) * 2)
-            energy[k] = cv2.GaussianBlur(detail, (0, 0), 2.5 * scale) + 0.03 * wide + 1e-12
+            detail = np.square(
+                cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), _SMOOTHING * scale), -1)
+            )
+            wide = cv2.blur(detail, (round(_WIDE_WINDOW * scale) | 1,) * 2)
+            narrow = cv2.GaussianBlur(detail, (0, 0), _NARROW_WINDOW * scale)
+            energy[k] = narrow + _WIDE_SHARE * wide + 1e-12
 
     in_bands(measure, len(stack))
     energy /= energy.max(axis=0)
@@ -34,11 +43,31 @@ def sharpness_shares(stack: FocalStack) -> np.ndarray:
 
 
 def sharpest_slice(stack: FocalStack) -> np.ndarray:
-    """Return the fractional index of the slice in focus, as float32 of shape (rows, cols)."""
+    """Return the fractional index of the slice in focus, as float32 of shape (rows, cols).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> sharp = np.random.default_rng(0).random((16, 16))
+    >>> stack = lf.FocalStack([np.full((16, 16), 0.5), sharp])
+    >>> round(lf.depth.sharpest_slice(stack)[8, 8])
+    1
+    """
     return np.tensordot(np.arange(len(stack), dtype=np.float32), sharpness_shares(stack), 1)
 
 
 def slice_at(stack: FocalStack, x: float, y: float) -> int:
-    """Return the index of the slice that is sharpest at one point."""
+    """Return the index of the slice that is sharpest at one point.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> sharp = np.random.default_rng(0).random((16, 16))
+    >>> stack = lf.FocalStack([np.full((16, 16), 0.5), sharp])
+    >>> lf.depth.slice_at(stack, 8, 8)
+    1
+    """
     row, col = pixel_at(x, y, stack.images.shape[1:3])
     return int(sharpness_shares(stack)[:, row, col].argmax())

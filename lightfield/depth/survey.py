@@ -5,9 +5,10 @@ import math
 import cv2
 import numpy as np
 
+from ..compiled import in_bands
 from ..field import LightField
-from .aperture import RINGS, Aperture, agreeing_aperture
-from .evidence import left_over
+from .aperture import RINGS, SPOKES, Aperture, agreeing_aperture
+from .evidence import left_over, spoke_costs
 from .network import SHEAR_STEP, best_shear, shears_between, sweep
 from .star import Star, make_star
 
@@ -17,6 +18,10 @@ _MOST_SHEARS = 48
 _PLAUSIBLE = 3.0  # A shear whose logit is within this of a pixel's best suits that pixel.
 _STRAY = 0.1  # The percentage of pixels at each end of the range that may be wrong.
 _MARGIN = 1.0  # In pixels of the outermost view: the network needs a shear past the last surface.
+
+_THIN_PROBES = 48  # Points along each side of the picture at which thin things are looked for,
+_THIN_SHEARS = 20  # and how far before everything else.
+_LEAST_CONTRAST = 0.01  # Of a thin thing against its background, in roots of light.
 
 _INNER_RADIUS = 2  # Views within this many steps define the disparity,
 _TRUSTED_RADIUS = 3  # and those within this many are used whatever the lens does to them.
@@ -44,6 +49,28 @@ def survey(field: LightField, aperture: Aperture) -> tuple[Aperture, tuple[float
     aperture = aperture.within(_aberrated_radius(star, np.hypot(*steps.T), rough))
     margin = _MARGIN / np.abs(steps).max()
     return aperture, (far * star.unit - margin, near * star.unit + margin)
+
+
+def with_thin_things(star: Star, shears: np.ndarray) -> np.ndarray:
+    """Extend `shears` to wires and twigs in front of the scene, which small copies do not show.
+
+    A point is on one if all spokes match it at a nearer shear twice as well as the better half of
+    them does at any of `shears`. Two such points must agree.
+    """
+    tried = shears_between(shears[0], shears[-1] + _THIN_SHEARS * SHEAR_STEP)
+    ys, xs = (np.arange(0, length, math.ceil(length / _THIN_PROBES)) for length in star.shape)
+    costs = np.empty((len(tried), SPOKES, len(ys), len(xs)), np.float32)
+
+    def probe(start: int, stop: int) -> None:
+        costs[start:stop] = spoke_costs(star, tried[start:stop], ys, xs)
+
+    in_bands(probe, len(tried))
+    known = np.sort(costs[: len(shears)], axis=1)[:, : SPOKES // 2].mean(axis=1).min(axis=0)
+    nearer = costs[len(shears) - 1 :].mean(axis=1)
+    thin = (nearer.min(axis=0) < known / 2) & (known > _LEAST_CONTRAST)
+    votes = np.bincount(nearer.argmin(axis=0)[thin], minlength=len(nearer))
+    agreed = np.flatnonzero((votes > 0) & (np.convolve(votes, [1, 1, 1], "same") >= 2))
+    return tried[: len(shears) + agreed[-1] + 1] if len(agreed) else shears
 
 
 def _shrink(field: LightField, side: int) -> int:

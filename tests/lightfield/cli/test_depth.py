@@ -28,7 +28,7 @@ def test_writes_disparity_confidence_or_metres(run):
     ("words", "status", "cause"),
     [
         ("plain.npy -o d.txt", 2, ".ply"),
-        ("plain.npy -o plain.npy", 2, "is the input"),
+        ("plain.npy -o plain.npy", 2, "is an input"),
         ("plain.npy -o d.npy --confidence d.npy", 2, "same file"),
         ("plain.npy -o d.npy --limits 1", 2, "FAR,NEAR"),
         ("plain.npy -o d.npy --metres", 1, "plain.npy: --metres"),

@@ -52,3 +52,10 @@ def test_an_unknown_suffix_writes_nothing(tmp_path):
     with pytest.raises(lf.InputError, match="ply"):
         lf.depth.save_disparity(DEPTH, tmp_path / "d.txt")
     assert not any(tmp_path.iterdir())
+
+
+def test_the_cloud_of_a_crop_lies_where_it_does_in_the_whole_picture(tmp_path):
+    crop = {"x": 60, "y": 10, "width": 101, "height": 41}
+    field = lf.LightField(np.ones((3, 3, 4, 6)), metadata={"crop": crop})
+    lf.depth.save_disparity(lf.estimate_disparity(field, method="fast"), tmp_path / "d.ply")
+    assert read_cloud(tmp_path / "d.ply")[0][["x", "y"]].tolist() == (10, 10)
