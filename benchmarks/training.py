@@ -1,10 +1,11 @@
-"""Time the defocus features, and `liveness evaluate` on simulated stand-ins for a lab's stacks.
+"""`liveness evaluate` on a simulated stand-in for a lab's stacks: its errors and its speed.
 
     python benchmarks/training.py PORTRAITS FOLDER [--large]
 
-The stacks are tight face crops, one live to six attacks, written to FOLDER on the first run. Each
-attack has its own colour cast, tone curve, blur and pattern, among changes of light and focus from
-capture to capture. They hold no true depth: they show time and the texture cue only.
+The stacks are tight face crops, one live to six attacks, written to FOLDER on the first run. Like
+published Illum stacks they are JPEGs of varying brightness, refocused by bilinear shifts, with
+little depth; wrapped paper has more of it than a head. Each attack has its own invented colour
+cast, tone curve, blur and pattern, among changes of light and focus from capture to capture.
 """
 
 import argparse
@@ -36,6 +37,7 @@ MEDIA = {
     "phone 2": ((0.91, 1.07, 1.00), 1.25, 1.00, 0.03, 1.0, 0.014, 11),
 }
 SLICES = 21
+BLUR_PER_SLICE, FACE_DEPTH = 0.1, 0.15  # In pixels.
 PEOPLE = slice(150, 200)  # The texture cue was designed on earlier ones.
 
 
@@ -48,7 +50,7 @@ def face_crop(portrait, landmarks, rng):
     return cv2.resize(crop, (size, size), interpolation=cv2.INTER_CUBIC).astype(np.float32) / 255
 
 
-def slices(image, medium, rng):
+def slices(image, medium, depth, rng):
     gains, saturation, gamma, black, blur, strength, period = medium
     # One room and one camera: portraits from anywhere are brought near one skin tone.
     image = image * (np.array([0.38, 0.45, 0.58]) / image.mean(axis=(0, 1))) ** 0.85
@@ -63,9 +65,21 @@ def slices(image, medium, rng):
     image += rng.uniform(0.004, 0.008) * rng.standard_normal(image.shape, np.float32)
     focus = rng.normal(SLICES // 2, 1.5)
     for index in range(SLICES):
-        sigma = np.hypot(0.2 * (index - focus), 0.1 if index == SLICES // 2 else 0.5)
-        blurred = cv2.GaussianBlur(image, (0, 0), sigma).clip(0, 1)
-        yield cv2.convertScaleAbs(blurred, alpha=255 * rng.normal(1, 0.01))
+        # A point at depth d is blurred with the variance (plane - d)^2; bilinear shifts add 1/6.
+        plane = BLUR_PER_SLICE * (index - focus)
+        variance = plane**2 + (0.01 if index == SLICES // 2 else 1 / 6)
+        blurred = cv2.GaussianBlur(image, (0, 0), np.sqrt(variance))
+        blurred -= np.float32(plane) * depth * cv2.Laplacian(blurred, -1)
+        yield cv2.convertScaleAbs(blurred.clip(0, 1), alpha=255 * rng.normal(1, 0.03))
+
+
+def depth_of(attack, side):
+    """Return how far each pixel is in front of the face's mean plane, in pixels of blur."""
+    y, x = np.indices((side, side), np.float32)[..., None] / side - 0.5
+    nose = np.exp(-((x / 0.1) ** 2) - ((y - 0.05) / 0.15) ** 2)
+    shapes = {"live": 0.25 * nose - 2 * x**2 - y**2, "wrapped paper": -4 * x**2}
+    depth = shapes.get(attack, 0 * x)
+    return FACE_DEPTH * (depth - depth.mean())
 
 
 def write_stacks(portraits, folder):
@@ -78,10 +92,10 @@ def write_stacks(portraits, folder):
                 stack = folder / person / f"{attack} {session}"
                 stack.mkdir(parents=True, exist_ok=True)
                 crop = face_crop(portrait, points[:, :2].astype(float), rng)
-                for index, image in enumerate(slices(crop, medium, rng)):
+                for index, image in enumerate(slices(crop, medium, depth_of(attack, len(crop)), rng)):
                     cv2.imwrite(str(stack / f"{index}.jpg"), image)
                 label, attack = ("live", "") if attack == "live" else ("spoof", attack)
-                rows.append(Row(stack, label, person, attack, kind="stack"))
+                rows.append(Row(stack, label, person, attack, kind="stack", extra={"simulated": "yes"}))
     write_manifest(folder / "stacks.csv", rows)
 
 
