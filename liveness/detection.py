@@ -13,6 +13,7 @@ from .methods import METHODS
 from .model import Model, load_model
 from .presentation import Presentation, kind_of
 from .storage import SHIPPED
+from .verdict import NO_DEMAND
 
 ModelLike = Any
 """A path, a `Model`, or a fitted `LFHoGDetector` or `DefocusClassifier`."""
@@ -124,7 +125,7 @@ def _as_model(model: ModelLike) -> Model:
         if not hasattr(model, "svm_"):
             raise ValueError("the DefocusClassifier has learned nothing yet; call fit first.")
         # Pairs show no relief, so a classifier that knows only pairs cannot ask for one.
-        return Model("defocus", {"defocus": model}, {"defocus": 1.0}, least_margin=None)
+        return Model("defocus", {"defocus": model}, {"defocus": 1.0}, demand=NO_DEMAND)
     raise TypeError(
         f"model is a {type(model).__name__}; give a model file, what liveness.train returned, "
         "or a fitted LFHoGDetector or DefocusClassifier."

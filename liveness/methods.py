@@ -22,7 +22,7 @@ class Method:
 METHODS = {
     "lfhog": Method(("lfhog",), shipped="lfhog.npz"),
     "defocus": Method(("defocus", "blur"), shipped="defocus.npz"),
-    "combined": Method(("lfhog", "defocus", "blur", "texture")),
+    "combined": Method(("lfhog", "defocus", "blur", "texture", "likeness", "colour")),
 }
 TRAINABLE = [name for name, method in METHODS.items() if method.cues]
 

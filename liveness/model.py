@@ -1,7 +1,7 @@
 """The one kind of model: a classifier for each cue, their weights, and the depth it asks for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from .cues import cue_named
 from .faces.face import Face
 from .presentation import Presentation, Recording
 from .storage import MODEL, ModelFile
-from .verdict import Opinion, decide
+from .verdict import DepthDemand, Opinion, decide
 
 Descriptors = dict[str, dict[str, Any]]
 """For each kind of feature, the options with which to compute it."""
@@ -26,13 +26,16 @@ class Model:
     ----------
     method : str
     classifiers : dict
-        One for each cue in use. Those without a weight can only refuse a face.
+        One for each cue in use.
     weights : dict of str to float
         The cues accept a face if the weighted sum of their scores reaches `threshold`.
     threshold : float
-    least_margin : float or None
-        The evidence of depth that a live face needs, as a margin of the relief test: 0 for a
-        measured head, and down to -1 for less. None if the live training faces had little.
+    gap : float
+        How far below `threshold` the known attacks begin. A face in the gap is like neither class.
+    limits : dict of str to float
+        The lowest score that a live face may have in each cue for novelty.
+    demand : DepthDemand
+        The evidence of depth that a live face needs.
     kinds : tuple of {"field", "stack", "pair"}
         What the model was trained on.
     pair_options : dict
@@ -55,7 +58,9 @@ class Model:
     classifiers: dict[str, Any] = field(default_factory=dict, repr=False)
     weights: dict[str, float] = field(default_factory=dict)
     threshold: float = 0.0
-    least_margin: float | None = 0.0
+    gap: float = 0.0
+    limits: dict[str, float] = field(default_factory=dict)
+    demand: DepthDemand = field(default_factory=DepthDemand)
     kinds: tuple[str, ...] = ("field", "stack", "pair")
     pair_options: dict[str, Any] = field(default_factory=dict)
     people: tuple[str, ...] = field(default=(), repr=False)
@@ -63,10 +68,12 @@ class Model:
     def __post_init__(self) -> None:
         for name in self.classifiers:
             cue_named(name)
-        if missing := set(self.weights) - set(self.classifiers):
-            raise ValueError(f"there is a weight but no classifier for {', '.join(missing)}.")
-        if self.least_margin is None and not self.weights:
-            raise ValueError("a model without cues must ask for depth; set least_margin to 0.")
+        if missing := {*self.weights, *self.limits} - set(self.classifiers):
+            raise ValueError(
+                f"the model has no classifier for {', '.join(missing)}."
+            )
+        if self.demand.least_margin is None and not self.weights:
+            raise ValueError("a model without cues must ask for depth.")
 
     def judge(self, source: Recording, face: Face) -> Face:
         """Return `face` with its verdict, score, reason and evidence."""
@@ -80,7 +87,7 @@ class Model:
 
     def conclude(self, shown: Presentation, opinion: Opinion) -> Face:
         """Return the judged face, given what the cues make of it."""
-        judged = decide(shown.face, opinion, shown.depth, self.least_margin)
+        judged = decide(shown.face, opinion, shown.depth, self.demand)
         return replace(judged, picture=shown.thumbnail())
 
     @property
@@ -120,15 +127,16 @@ class Model:
         shares = {name: weight * scores[name] for name, weight in self.weights.items()}
         score = sum(shares.values()) - self.threshold
         deciding = (max if score >= 0 else min)(shares, key=shares.__getitem__)
-        for name in scores.keys() - shares.keys():
-            if scores[name] < 0 <= score:
-                score, deciding = scores[name], name
         cue = cue_named(deciding)
-        return Opinion(score, scores, cue.title, cue.basis)
+        basis = "novelty" if -self.gap <= score < 0 else cue.basis
+        for name, limit in self.limits.items():
+            if scores[name] < limit and score >= 0:
+                score, cue, basis = scores[name] - limit, cue_named(name), "novelty"
+        return Opinion(score, scores, cue.title, basis)
 
     def save(self, path: lf.files.PathLike) -> None:
         """Write the model as plain arrays under a header with the format version and settings."""
-        settings = dict(vars(self))
+        settings = vars(self) | {"demand": asdict(self.demand)}
         parts = {name: own.to_file() for name, own in settings.pop("classifiers").items()}
         ModelFile.of_classifiers(parts, **settings).save(path)
 
@@ -153,6 +161,7 @@ def load_model(path: lf.files.PathLike) -> Model:
             name: cue_named(name).module.from_file(file.classifier(name))
             for name in settings["classifiers"]
         }
+        settings["demand"] = DepthDemand(**settings.get("demand", {}))
         for name in settings.keys() & {"kinds", "people"}:
             settings[name] = tuple(settings[name])
         return Model(**settings)

@@ -27,6 +27,7 @@ ALIGNED_FACE = Face.from_eyes(
 )
 """The face in the images of a `DefocusPair`."""
 
+_HOLLOW_SIGMAS = 4.0
 _NO_RELIEF_IN_PAIRS = "two pictures cannot show a face's relief; give a light field or a stack"
 
 
@@ -102,9 +103,13 @@ class Presentation:
     @cached_property
     def depth(self) -> DepthFinding:
         """All that a verdict needs to know about depth."""
-        # A measured relief settles the verdict, so only the faces without one are compared.
-        is_copied = self.relief.verdict == "undecided" and not self._pictures_vary()
-        return DepthFinding.of(self.relief, is_copied=is_copied)
+        relief = self.relief
+        is_flat = relief.verdict == "spoof" and relief.sigmas > -_HOLLOW_SIGMAS
+        assumes_aperture = is_flat and self.kind == "stack" and self.focus.is_scale_assumed
+        # A measured relief settles the question, so only the faces without one are compared.
+        is_open = relief.verdict == "undecided" or assumes_aperture
+        is_copied = is_open and not self._pictures_vary()
+        return DepthFinding.of(relief, is_copied=is_copied, assumes_aperture=bool(assumes_aperture))
 
     @cached_property
     def pair(self) -> DefocusPair:

@@ -19,6 +19,8 @@ import lightfield as lf
 
 FORMAT_VERSION = 2
 MODEL = "model"
+NO_RELIEF = {"least_margin": None}
+"""The ``demand`` of a model that asks for no relief."""
 MAX_BYTES = 2**31
 SHIPPED = Path(__file__).with_name("models")
 
@@ -105,7 +107,7 @@ def shipped_arrays(kind: str) -> dict[str, np.ndarray]:
 def _from_version_1(file: ModelFile) -> ModelFile:
     """Return a file of release 0.1.0 as today's. Every classifier gives the scores it gave."""
     if file.kind == "defocus":
-        return ModelFile.of_classifiers({"defocus": file}, method="defocus", least_margin=None)
+        return ModelFile.of_classifiers({"defocus": file}, method="defocus", demand=NO_RELIEF)
     if file.kind == "lfhog detector":
         classifier = ModelFile("lfhog", file.settings, file.arrays)
         return ModelFile.of_classifiers({"lfhog": classifier}, method="lfhog", kinds=["field"])
@@ -121,4 +123,4 @@ def _from_version_1(file: ModelFile) -> ModelFile:
         weights = np.array([live, -live, background], np.float32)
         classifiers["lfhog"] = ModelFile("lfhog", {"dz": "parallax"}, {"weights": weights})
     # These models did not record how much depth their live faces had, so they ask for none.
-    return ModelFile.of_classifiers(classifiers, **settings, least_margin=None)
+    return ModelFile.of_classifiers(classifiers, **settings, demand=NO_RELIEF)

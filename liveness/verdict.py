@@ -23,6 +23,7 @@ _COPIED = (
     "no evidence of depth: the views or slices differ only by noise, brightness or a shift; "
     "move closer, or record more of them"
 )
+_TOO_FLAT_TO_TELL = "through this camera's aperture a head looks flat too"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class DepthFinding:
         Those of the relief test. The margin is -1 without any relief, and 0 or more for a head.
     is_copied : bool
         Whether the views or slices are copies of one picture, as far as can be told.
+    assumes_aperture : bool
+        Whether the face is called a sheet only because a stack's aperture was assumed. Through a
+        smaller one, a head would look as flat.
     numbers : dict
         The measurements, for `Face.evidence`.
     """
@@ -43,10 +47,11 @@ class DepthFinding:
     margin: float
     reason: str
     is_copied: bool = False
+    assumes_aperture: bool = False
     numbers: dict[str, float | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, relief: Relief, *, is_copied: bool) -> "DepthFinding":
+    def of(cls, relief: Relief, *, is_copied: bool, assumes_aperture: bool) -> "DepthFinding":
         """Return what a relief test found."""
         is_measured = math.isfinite(relief.error)
         numbers = {
@@ -54,7 +59,29 @@ class DepthFinding:
             "relief_error": float(relief.error) if is_measured else None,
             "relief_margin": float(relief.margin),
         }
-        return cls(relief.verdict, float(relief.margin), relief.reason, is_copied, numbers)
+        margin = float(relief.margin)
+        return cls(relief.verdict, margin, relief.reason, is_copied, assumes_aperture, numbers)
+
+
+@dataclass(frozen=True)
+class DepthDemand:
+    """What a model expects of a live face's depth. The default is a measured head.
+
+    Attributes
+    ----------
+    least_margin : float or None
+        The least margin of the relief test: 0 for a head, and down to -1 for less. None if the
+        live training faces had little relief.
+    small_aperture : bool
+        Whether live training faces looked flat in their stacks. The aperture is then known to be
+        smaller than the relief test assumes, and flatness through it is no measurement.
+    """
+
+    least_margin: float | None = 0.0
+    small_aperture: bool = False
+
+
+NO_DEMAND = DepthDemand(least_margin=None)
 
 
 @dataclass(frozen=True)
@@ -82,31 +109,25 @@ class Opinion:
     def reason(self) -> str:
         """The opinion in words."""
         if self.basis == "novelty":
-            return f"{self.cue} is unlike that of every live face that the model learned from"
+            return f"by {self.cue}, the face is unlike the live faces that the model learned from"
         sees = "a live face" if self.score >= 0 else "an attack"
         return f"{self.cue} sees {sees} (score {self.score:+.2f})"
 
 
-def decide(face: Face, opinion: Opinion, depth: DepthFinding, least_margin: float | None) -> Face:
+def decide(face: Face, opinion: Opinion, depth: DepthFinding, demand: DepthDemand) -> Face:
     """Return `face` with its verdict, score, reason and evidence.
-
-    Parameters
-    ----------
-    face : Face
-    opinion : Opinion
-    depth : DepthFinding
-    least_margin : float or None
-        The relief margin that the model asks for: 0 for a measured head, None for no relief.
 
     Examples
     --------
     >>> face, keen = Face.from_box((0, 0, 99, 99)), Opinion(2.0, {"lfhog": 2.0}, "LFHoG")
     >>> sheet = DepthFinding("spoof", -1.0, "the face is a sheet")
-    >>> judged = decide(face, keen, sheet, None)
+    >>> judged = decide(face, keen, sheet, NO_DEMAND)
     >>> judged.verdict, judged.score
     ('spoof', -1.0)
     """
-    surplus = _depth_surplus(depth, least_margin)
+    if depth.assumes_aperture and demand.small_aperture:
+        depth = replace(depth, verdict="undecided", reason=_TOO_FLAT_TO_TELL)
+    surplus = _depth_surplus(depth, demand.least_margin)
     score = NO_EVIDENCE if math.isnan(opinion.score) else min(opinion.score, surplus)
     verdict: Verdict
     if score >= 0:

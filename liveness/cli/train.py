@@ -81,7 +81,7 @@ def train(manifest: Path, method: str, output: Path, overwrite: bool, **reading:
         model.save(draft)
     weights = ", ".join(f"{cue} {weight:.2f}" for cue, weight in model.weights.items())
     lf.terminal.say(f"Wrote {output}: {len(model.people)} people; weights: {weights}.")
-    if model.least_margin is None:
+    if model.demand.least_margin is None:
         lf.terminal.say(
             "Most of the live faces had no measurable relief, so the model does not ask for one."
         )

@@ -52,6 +52,8 @@ CUES = {
     "defocus": Cue("defocus", "defocus", "depth", "defocus"),
     "blur": Cue("blur", "the blur map", "depth", "blur"),
     "texture": Cue("texture", "colour texture", "surface", "texture"),
+    "likeness": Cue("likeness", "texture", "novelty", "texture"),
+    "colour": Cue("colour", "colour", "novelty", "texture"),
 }
 
 

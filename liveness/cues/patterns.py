@@ -5,7 +5,8 @@ cues belong to one camera and room, so they serve models that users train and no
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -33,6 +34,18 @@ _SLICES = 5
 _TILE = 16
 _RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 _QUANTILES = (0.02, 0.1, 0.5, 0.9, 0.98)
+
+
+def block_slices(names: Iterable[str] = BLOCKS) -> list[slice]:
+    """Return where the named `BLOCKS` lie in a vector of features.
+
+    Examples
+    --------
+    >>> block_slices(["patterns through focus"])
+    [slice(1062, 2124, None)]
+    """
+    ends = dict(zip(BLOCKS, accumulate(BLOCKS.values()), strict=True))
+    return [slice(ends[name] - BLOCKS[name], ends[name]) for name in names]
 
 
 def describe_texture(images: Sequence[np.ndarray] | np.ndarray, box: Box) -> np.ndarray:

@@ -11,14 +11,20 @@ from sklearn.utils.extmath import randomized_svd
 from ..defocus import Projection, RadialSVM
 from ..presentation import Presentation
 from ..storage import ModelFile
-from .patterns import BLOCKS, describe_texture
+from .learners import sample_of
+from .patterns import BLOCKS, block_slices, describe_texture
 
 _BLOCK_VARIANCES = {"adjacent patterns": 2, "colour": 0.4, "detail": 0.4}
 """Within classes, after scaling. Every other block has 1."""
 _SHRINKAGE = 3.5
+"""What is added to the diagonal of the scaled rows' scatter matrix."""
 _SHARPNESS = 4
-_COMPONENTS = 100
+"""Of the soft minimum over the tests, whose classes are 2 apart."""
+_COMPONENTS, _POWER_ITERATIONS = 100, 4
+_SVM = {"C": 30.0, "gamma": 0.7}
 _SVM_SHARES = (0.33, 0.67)
+_MOST_ROWS = 800
+"""The covariance comes from so many rows at most, which keeps fitting linear in their number."""
 
 
 @dataclass(frozen=True)
@@ -66,18 +72,29 @@ def from_file(file: ModelFile) -> MediaClassifier:
 
 def learn(features: np.ndarray, classes: np.ndarray) -> list[MediaClassifier]:
     """Fit classifiers that differ in the SVM's share. Class 0 is live, the others are attacks."""
-    present, index = np.unique(classes, return_inverse=True)
-    means = np.array([features[classes == name].mean(axis=0) for name in present])
-    spread = _block_spread(np.mean((features - means[index]) ** 2, axis=0))
-    tests = _discriminants((features - means[index]) / spread, ((means[0] - means[1:]) / spread).T)
+    sample = sample_of(len(classes), _MOST_ROWS)
+    means, residuals = class_residuals(features, classes, sample)
+    spread = block_spread(residuals)
+    tests = _discriminants(residuals / spread, ((means[0] - means[1:]) / spread).T)
 
-    scaled = (features - features.mean(axis=0)) / spread
-    _, lengths, axes = randomized_svd(scaled, min(_COMPONENTS, len(scaled)), random_state=0)
-    axes /= float(np.linalg.norm(lengths) / len(scaled) ** 0.5) or 1
+    scaled = (features[sample] - features.mean(axis=0)) / spread
+    count = min(_COMPONENTS, len(scaled))
+    _, lengths, axes = randomized_svd(scaled, count, n_iter=_POWER_ITERATIONS, random_state=0)
+    axes /= float(np.linalg.norm(lengths) / len(scaled) ** 0.5) or 1  # A total variance of 1.
     projection = Projection(means[0], np.hstack([tests, axes.T]) / spread[:, None])
-    count = tests.shape[1]
-    svm = RadialSVM.fit(projection(features)[:, count:], classes == 0, C=30, gamma=0.7)
-    return [MediaClassifier(projection, count, svm, share) for share in _SVM_SHARES]
+    components = projection(features)[:, tests.shape[1] :]
+    svm = RadialSVM.fit(components, classes == 0, **_SVM)
+    return [MediaClassifier(projection, tests.shape[1], svm, share) for share in _SVM_SHARES]
+
+
+def class_residuals(
+    features: np.ndarray, classes: np.ndarray, sample: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each class's mean, and how the rows in `sample` differ from their own class's."""
+    present, index = np.unique(classes, return_inverse=True)
+    members = (classes == present[:, None]).astype(np.float32)
+    means = members @ features / members.sum(axis=1, keepdims=True)
+    return means, features[sample] - means[index[sample]]
 
 
 def _discriminants(residuals: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
@@ -93,10 +110,11 @@ def _discriminants(residuals: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
     return directions * 2 / np.maximum((directions * contrasts).sum(axis=0), 1e-12)
 
 
-def _block_spread(variances: np.ndarray) -> np.ndarray:
-    spreads = []
-    blocks = np.split(variances, np.cumsum(list(BLOCKS.values()))[:-1])
-    for name, block in zip(BLOCKS, blocks, strict=True):
+def block_spread(residuals: np.ndarray) -> np.ndarray:
+    """Return the divisor of each feature that gives each block its share of the variance."""
+    variances, spreads = np.mean(residuals**2, axis=0), []
+    for name, place in zip(BLOCKS, block_slices(), strict=True):
+        block = variances[place]
         # A floor keeps nearly empty bins from passing for steady ones. Colours have no common unit.
         floor = 1e-9 if name == "colour" else 1e-9 + 0.1 * np.median(block)
         spreads.append(np.sqrt((block + floor) * len(block) / _BLOCK_VARIANCES.get(name, 1)))

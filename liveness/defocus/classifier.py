@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import lightfield as lf
 
-from ..storage import MODEL, ModelFile
+from ..storage import MODEL, NO_RELIEF, ModelFile
 from .base import SIZE, PairFeature, Pairs, grey_pairs
 from .blur import BlurMap
 from .focus import FocusFeature
@@ -150,7 +150,7 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: lf.files.PathLike) -> None:
         """Write the fitted classifier, without a pickle. ``liveness detect --model`` takes it."""
         classifiers = {"defocus": self.to_file()}
-        ModelFile.of_classifiers(classifiers, method="defocus", least_margin=None).save(path)
+        ModelFile.of_classifiers(classifiers, method="defocus", demand=NO_RELIEF).save(path)
 
     @classmethod
     def load(cls, path: lf.files.PathLike) -> Self:

@@ -6,8 +6,12 @@ from typing import Self
 
 import numpy as np
 from sklearn.decomposition import PCA
+from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
+
+_MOST_EXACT_ROWS = 1000
+_LANDMARKS = 300
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,25 @@ class RadialSVM(_Arrays):
 
     @classmethod
     def fit(cls, features: np.ndarray, live: np.ndarray, *, C: float, gamma: float) -> Self:
-        """Return the machine that tells `live` rows from the rest, both classes weighing alike."""
+        """Return the machine that tells `live` rows from the rest, both classes weighing alike.
+
+        The exact solver's time grows with the square of the rows. So with many, the support
+        vectors are a fixed number of them: the Nystroem method of Williams and Seeger (2001).
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> points = np.array([[-1.0], [0.0], [1.0]])
+        >>> RadialSVM.fit(points, np.array([False, True, False]), C=100, gamma=1)(points).round(1)
+        array([-1.,  1., -1.])
+        """
+        if len(features) > _MOST_EXACT_ROWS:
+            kernel = Nystroem(gamma=gamma, n_components=_LANDMARKS, random_state=0)
+            linear = LinearSVC(C=C, dual=False, tol=0.01, class_weight="balanced")
+            linear.fit(kernel.fit_transform(features.astype(float)), live)
+            weights = kernel.normalization_.T @ linear.coef_[0]
+            landmarks = kernel.components_.astype(np.float32)
+            return cls(landmarks, weights, linear.intercept_[0], np.array(gamma))
         svm = SVC(C=C, gamma=gamma, class_weight="balanced").fit(features, live)
         support = svm.support_vectors_.astype(np.float32)
         return cls(support, svm.dual_coef_[0], svm.intercept_[0], np.array(gamma))

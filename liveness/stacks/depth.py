@@ -16,6 +16,8 @@ from .sweep import EYE_DISTANCE, EYE_ROW, SIZE, Sweep, follow_focus, zoom_out
 
 _LEAST_BLUR = 1e-3
 """The blur that a millimetre makes on a 150 px face through about half a Lytro's aperture."""
+_LARGEST_FACE = 200
+"""In pixels. A larger face may only have been enlarged, so no more blur is expected of it."""
 _BEHIND_MM = 250.0
 """Whatever is this far from the nose is no part of the person."""
 
@@ -36,8 +38,16 @@ class StackDepth:
 
         A stack does not tell its aperture, and Lytro's own are enlarged beyond their detail.
         """
-        least = _LEAST_BLUR * min(self.evidence.face.box[2], 200) / FACE_MM
-        return max(abs(self.evidence.head.roundness), least)
+        return max(abs(self.evidence.head.roundness), self._least_per_millimetre)
+
+    @property
+    def is_scale_assumed(self) -> bool:
+        """Whether the face is so flat that `per_millimetre` rests on the assumed aperture."""
+        return abs(self.evidence.head.roundness) < self._least_per_millimetre
+
+    @property
+    def _least_per_millimetre(self) -> float:
+        return _LEAST_BLUR * min(self.evidence.face.box[2], _LARGEST_FACE) / FACE_MM
 
     @cached_property
     def nearer(self) -> int:

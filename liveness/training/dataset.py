@@ -98,7 +98,7 @@ class Measurements:
             self.features,
             dataset.live[found],
             dataset.subjects[found],
-            relief_margins=[sample.depth.margin for sample in self.samples if sample.depth],
+            depths=[sample.depth for sample in self.samples if sample.depth],
             attacks=dataset.attacks[found],
             split=split.within(found),
             kinds=tuple(sorted({sample.kind for sample in self.samples})),

@@ -1,23 +1,37 @@
 """From features to a model: settings, weights and threshold all come from development people."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
+from scipy.special import stdtrit
 
 from ..cues import cue_named
 from ..cues.learners import Learner, Scorer
 from ..methods import cues_of
 from ..model import Model
+from ..verdict import DepthDemand, DepthFinding
 from .metrics import equal_error_point, half_total_error
 from .protocols import Split, named_split
 
 _FEWEST_OF_A_TYPE = 6
 _WEIGHT_PENALTY = 0.02
+_SUM_SIGMAS, _NOVELTY_SIGMAS = 2.7, 6.0
+"""How far below the live faces' mean a face is refused: in the weighted sum, and in a distance.
+
+Distances have a longer tail. Both were chosen on simulated stacks, to refuse about one live face
+in a hundred between them.
+"""
+_NOVELTY_SPREAD = 0.15
+"""The least standard deviation of a log distance, in case the live faces were all very alike."""
+_ENOUGH_PEOPLE, _PREDICTION_LEVEL = 15, 0.995
 _WEAKEST_SHARE, _SLACK = 0.1, 0.75
 """A model asks for `_SLACK` times the relief that all but this share of its live faces had."""
+_FLAT_FACES, _FLAT_SHARE = 2, 0.03
+"""So many live faces, and this share of them, must look flat to show a small aperture."""
 _LEAST_DEMAND = 0.3
 """About one standard error of relief, as a share of what makes a head."""
 
@@ -29,7 +43,7 @@ def fit_model(
     subjects: ArrayLike,
     *,
     attacks: ArrayLike | None = None,
-    relief_margins: ArrayLike | None = None,
+    depths: Sequence[DepthFinding] | None = None,
     split: Split | None = None,
     **settings: Any,
 ) -> Model:
@@ -42,8 +56,8 @@ def fit_model(
         Any of the method's cues: "lfhog", "defocus" (Fusion.ver1), "blur" and "texture".
     live, subjects, attacks : array_like of shape (n,)
         Whether each row is live, who it shows, and its type of attack.
-    relief_margins : array_like of shape (n,), optional
-        Each row's `Relief.margin`. Without them, the model asks for a measured head.
+    depths : sequence of DepthFinding, optional
+        Each row's `Presentation.depth`. Without them, the model asks for a measured head.
     split : Split, optional
         Its test rows are never looked at. By default every row trains.
     **settings
@@ -60,45 +74,86 @@ def fit_model(
     live, subjects = np.asarray(live, bool), np.asarray(subjects)
     split = split or named_split(["train"] * len(live))
     classes = np.where(live, 0, 1 if attacks is None else _attack_classes(attacks, split))
-    if strays := set(features) - set(cues_of(method)):
+    cues = {name: cue_named(name) for name in cues_of(method)}
+    if strays := set(features) - {cue.features for cue in cues.values()}:
         raise ValueError(f"the {method} method has no cue {', '.join(sorted(strays))}.")
-    if relief_margins is not None:
+
+    # Fit each cue's classifier, and score the development faces with it.
+    folds = split.inner_folds(subjects, live)
+    held_out = np.concatenate([np.flatnonzero(dev) for _, dev in folds])
+    dev_live, live_people = live[held_out], len(np.unique(subjects[held_out][live[held_out]]))
+    classifiers, scores = {}, {}
+    for name, cue in cues.items():
+        if cue.features in features:
+            classifiers[name], scores[name] = _tune(
+                cue.module.learn, features[cue.features], classes, folds, split.train
+            )
+
+    # Weigh the cues, and put the threshold where both errors are equal.
+    weighed = [name for name in scores if cues[name].basis != "novelty"]
+    columns = np.column_stack([scores[name] for name in weighed])
+    fused = fusion_weights(columns, dev_live)
+    weights = {name: float(own) for name, own in zip(weighed, fused, strict=True) if own > 0}
+    threshold, _ = equal_error_point(columns @ fused, dev_live)
+
+    # Against unknown attacks, accept only what is like the live faces.
+    limits = {
+        name: lowest_usual(scores[name][dev_live], live_people, _NOVELTY_SIGMAS, _NOVELTY_SPREAD)
+        for name in scores
+        if name not in weighed
+    }
+    gap = 0.0
+    if limits:
+        gap = max(lowest_usual(columns[dev_live] @ fused, live_people, _SUM_SIGMAS) - threshold, 0)
+
+    if depths is not None:
         learned_from = live & (split.train | split.dev)
-        settings["least_margin"] = depth_demand(np.asarray(relief_margins)[learned_from])
-
-    cues = [cue for cue in cues_of(method) if cue in features]
-    tuned = [
-        _tune(cue_named(cue).module.learn, features[cue], classes, subjects, split) for cue in cues
-    ]
-    classifiers, scores, dev_live = zip(*tuned, strict=True)
-    weights = fusion_weights(np.column_stack(scores), dev_live[0])
-    threshold, _ = equal_error_point(np.column_stack(scores) @ weights, dev_live[0])
-    used = np.flatnonzero(weights)
-    return Model(
-        method,
-        {cues[index]: classifiers[index] for index in used},
-        {cues[index]: float(weights[index]) for index in used},
-        threshold,
-        **settings,
-    )
+        settings["demand"] = depth_demand(list(compress(depths, learned_from)))
+    used = {name: classifiers[name] for name in weights | limits}
+    return Model(method, used, weights, threshold + gap, gap, limits, **settings)
 
 
-def depth_demand(margins: np.ndarray) -> float | None:
-    """Return the `Model.least_margin` that the relief margins of live training faces call for.
+def lowest_usual(scores: np.ndarray, people: int, sigmas: float, least_spread: float = 0) -> float:
+    """Return a score that a new live face will seldom fall below.
+
+    That is `sigmas` standard deviations under the mean of `scores`, and never above the lowest.
+    With few people both are uncertain, so it widens as Student's prediction interval does.
 
     Examples
     --------
     >>> import numpy as np
-    >>> depth_demand(np.array([0.9, 1.4, 2.0]))  # All were clearly heads.
-    0.0
-    >>> depth_demand(np.array([-1.0, -0.6, 0.1])) is None  # Most had no measurable relief.
+    >>> scores = np.array([9.0, 10.0, 11.0])
+    >>> round(lowest_usual(scores, people=100, sigmas=3))
+    7
+    >>> lowest_usual(scores, people=3, sigmas=3) < 0
     True
     """
-    if len(margins) == 0 or np.median(margins) < 0:
-        return None
+
+    def prediction(count: int) -> float:
+        return stdtrit(max(count - 1, 1), _PREDICTION_LEVEL) * np.sqrt(1 + 1 / count)
+
+    widening = max(prediction(people) / prediction(_ENOUGH_PEOPLE), 1)
+    spread = max(float(np.std(scores, ddof=int(len(scores) > 1))), least_spread)
+    return float(min(scores.mean() - sigmas * widening * spread, scores.min()))
+
+
+def depth_demand(live_faces: Sequence[DepthFinding]) -> DepthDemand:
+    """Return what a model should ask of a face, given the depth of its live training faces.
+
+    Examples
+    --------
+    >>> depth_demand([DepthFinding("live", 0.9, "a head")] * 5).least_margin
+    0.0
+    >>> depth_demand([DepthFinding("undecided", -0.8, "too faint")] * 5).least_margin is None
+    True
+    """
+    margins = np.array([depth.margin for depth in live_faces])
+    if np.median(margins) < 0:
+        flat = sum(depth.assumes_aperture for depth in live_faces)
+        return DepthDemand(None, flat >= max(_FLAT_FACES, _FLAT_SHARE * len(live_faces)))
     # One plus a margin is the relief as a share of what makes a head.
     share = _SLACK * (1 + np.quantile(margins, _WEAKEST_SHARE))
-    return float(np.clip(share, _LEAST_DEMAND, 1) - 1)
+    return DepthDemand(float(np.clip(share, _LEAST_DEMAND, 1) - 1))
 
 
 def held_out_hter(
@@ -112,8 +167,9 @@ def held_out_hter(
     """Return the test HTER of one set of features in each split."""
     live, errors = np.asarray(live, bool), []
     for split in splits:
-        classifier, *development = _tune(learner, features, 1 - live, np.asarray(subjects), split)
-        threshold, _ = equal_error_point(*development)
+        folds = split.inner_folds(np.asarray(subjects), live)
+        classifier, scores = _tune(learner, features, 1 - live, folds, split.train)
+        threshold, _ = equal_error_point(scores, np.concatenate([live[dev] for _, dev in folds]))
         accepted = classifier.decision_function(features[split.test]) >= threshold
         errors.append(half_total_error(accepted, live[split.test]))
     return np.array(errors)
@@ -127,6 +183,7 @@ def fusion_weights(scores: np.ndarray, live: np.ndarray) -> np.ndarray:
     """
     spread = np.sqrt((scores[live].var(axis=0) + scores[~live].var(axis=0)) / 2)
     spread = np.maximum(spread, 1e-3 * scores.std(axis=0) + 1e-9)
+    # Scores in units of their spread within a class; both classes weigh alike in the loss.
     standard = (scores - scores.mean(axis=0)) / spread
     sign, share = np.where(live, 1, -1), np.where(live, 0.5 / live.sum(), 0.5 / (~live).sum())
 
@@ -141,19 +198,23 @@ def fusion_weights(scores: np.ndarray, live: np.ndarray) -> np.ndarray:
 
 
 def _tune(
-    learner: Learner, features: np.ndarray, classes: np.ndarray, subjects: np.ndarray, split: Split
-) -> tuple[Scorer, np.ndarray, np.ndarray]:
-    """Return the best of a learner's classifiers, its development scores, and which are live."""
-    scores, live = [], []
-    for train, dev in split.inner_folds(subjects, classes == 0):
+    learner: Learner,
+    features: np.ndarray,
+    classes: np.ndarray,
+    folds: Sequence[tuple[np.ndarray, np.ndarray]],
+    training: np.ndarray,
+) -> tuple[Scorer, np.ndarray]:
+    """Return the best of a learner's classifiers, and its scores on each fold's held-out rows."""
+    scores = []
+    for train, dev in folds:
         candidates, held_out = learner(features[train], classes[train]), features[dev]
         scores.append([candidate.decision_function(held_out) for candidate in candidates])
-        live.append(classes[dev] == 0)
-    by_candidate, is_live = np.concatenate(scores, axis=1), np.concatenate(live)
-    best = int(np.argmin([equal_error_point(own, is_live)[1] for own in by_candidate]))
-    if not split.dev.any():
-        candidates = learner(features[split.train], classes[split.train])
-    return candidates[best], by_candidate[best], is_live
+    by_candidate = np.concatenate(scores, axis=1)
+    live = np.concatenate([classes[dev] == 0 for _, dev in folds])
+    best = int(np.argmin([equal_error_point(own, live)[1] for own in by_candidate]))
+    if len(folds) > 1:
+        candidates = learner(features[training], classes[training])
+    return candidates[best], by_candidate[best]
 
 
 def _attack_classes(attacks: ArrayLike, split: Split) -> np.ndarray:

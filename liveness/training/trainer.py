@@ -1,12 +1,14 @@
 """From a manifest to a model."""
 
 import logging
+from itertools import compress
 from typing import Any
 
 import lightfield as lf
 
 from ..methods import cues_of
 from ..model import Descriptors, Model, descriptors_for
+from ..verdict import Opinion, decide
 from .cache import FeatureCache
 from .dataset import Dataset, Measurements, blaming, read_rows
 from .protocols import named_split
@@ -71,7 +73,9 @@ def train(
         if lost := [str(row.line) for row, found in rows if not found]:
             log.warning("No face found, so left out: line %s.", ", ".join(lost))
         log.info("Fitting to %d faces.", len(measured.samples))
-        return measured.fit(method, split, sampler.pair_options)
+        model = measured.fit(method, split, sampler.pair_options)
+    _warn_of_refused_faces(measured, model)
+    return model
 
 
 def training_descriptors(method: str, blur_map: bool) -> Descriptors:
@@ -80,3 +84,20 @@ def training_descriptors(method: str, blur_map: bool) -> Descriptors:
     if not blur_map and "blur" not in cues:
         raise ValueError(f"the {method} method has no blur map to leave out.")
     return descriptors_for({cue: None for cue in cues if blur_map or cue != "blur"})
+
+
+def _warn_of_refused_faces(measured: Measurements, model: Model) -> None:
+    """Name the rows labelled live that their depth would bar whatever the cues say."""
+    rows = compress(measured.dataset.rows, measured.found)
+    barred = [
+        str(row.line)
+        for row, sample in zip(rows, measured.samples, strict=True)
+        if row.label == "live" and sample.face and sample.depth
+        if decide(sample.face, Opinion(), sample.depth, model.demand).verdict == "spoof"
+    ]
+    if barred:
+        log.warning(
+            "Labelled live, but measured as a sheet or hollow: line %s. Check their labels, and "
+            "the order of their views or slices.",
+            ", ".join(barred),
+        )

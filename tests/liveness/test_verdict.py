@@ -15,7 +15,8 @@ from liveness.cli import main
 from liveness.methods import METHODS
 from liveness.storage import SHIPPED
 from liveness.training import Row, write_manifest
-from liveness.verdict import DepthFinding, Opinion, decide
+from liveness.training.fitting import depth_demand
+from liveness.verdict import NO_DEMAND, DepthDemand, DepthFinding, Opinion, decide
 from tests.liveness.sculpted import SHEETS, head, photograph
 from tests.liveness.stacks.scenes import PLANES, cut_out, slices
 
@@ -49,11 +50,7 @@ def trained(manifest):
 @pytest.fixture(scope="module")
 def eager(trained):
     """A model whose cues accept anything, and which asks for no relief."""
-    return replace(trained, threshold=-100, least_margin=None, classifiers=_weighed(trained))
-
-
-def _weighed(model):
-    return {cue: model.classifiers[cue] for cue in model.weights}
+    return replace(trained, threshold=-100, demand=NO_DEMAND, limits={})
 
 
 def test_from_train_to_detect_heads_are_live_and_prints_are_not(manifest, live, tmp_path):
@@ -80,7 +77,7 @@ def test_rule_1_the_score_is_0_or_more_exactly_when_live():
         depths, [False, True], scores, ["depth", "surface", "novelty"], [None, -0.5, 0.0]
     ):
         depth = DepthFinding(found, margin, "", is_copied)
-        judged = decide(face, Opinion(score, {}, "a cue", basis), depth, least)
+        judged = decide(face, Opinion(score, {}, "a cue", basis), depth, DepthDemand(least))
         verdicts.add(judged.verdict)
 
         assert (judged.score >= 0) == (judged.verdict == "live")
@@ -126,11 +123,26 @@ def test_rule_3_a_model_asks_for_the_depth_that_it_was_trained_on(trained, eager
     lenient = replace(eager, kinds=("stack",))
 
     accepted = lenient.judge(unordered, face)
-    refused = replace(lenient, least_margin=trained.least_margin).judge(unordered, face)
+    refused = replace(lenient, demand=trained.demand).judge(unordered, face)
 
-    assert trained.least_margin > -0.5
+    assert trained.demand.least_margin > -0.5
     assert (accepted.verdict, refused.verdict) == ("live", "undecided")
     assert "without a measured relief" in accepted.reason
+
+
+def test_rule_3_flatness_is_no_measurement_where_live_faces_looked_flat_too(eager):
+    shown = {
+        surface: presentation.Presentation(lf.FocalStack(slices(field, PLANES[::2])), face)
+        for surface in ("flat", "ballooned", "hollow")
+        for field, face in [cut_out(surface)]
+    }
+    usual = replace(eager, kinds=("stack",))
+    small_aperture = replace(usual, demand=depth_demand([shown["flat"].depth] * 2))
+
+    verdicts = [small_aperture.judge_presentation(own).verdict for own in shown.values()]
+
+    assert usual.judge_presentation(shown["flat"]).verdict == "spoof"
+    assert verdicts == ["live", "spoof", "spoof"]
 
 
 @pytest.mark.parametrize("method", ["lfhog", "defocus"])
@@ -200,4 +212,4 @@ def test_a_face_shows_itself_in_a_notebook(live):
 def test_every_shipped_model_asks_for_a_measured_head():
     shipped = [method.shipped for method in METHODS.values() if method.shipped]
 
-    assert {liveness.load_model(SHIPPED / name).least_margin for name in shipped} == {0}
+    assert {liveness.load_model(SHIPPED / name).demand.least_margin for name in shipped} == {0}

@@ -199,7 +199,7 @@ def _trial(measured: Measurements, model: Model | None, test: np.ndarray) -> Tri
         features = {name: measured.features[name][chosen] for name in model.descriptors}
         opinions = model.opinions(features, count=len(samples))
         faces = [
-            decide(sample.face, opinion, sample.depth, model.least_margin)
+            decide(sample.face, opinion, sample.depth, model.demand)
             for sample, opinion in zip(samples, opinions, strict=True)
             if sample.face and sample.depth
         ]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from liveness.cues.patterns import BLOCKS
 from liveness.training import fit_model, held_out_hter, paper_splits, radial_learner
 from liveness.training.fitting import fusion_weights
 
@@ -43,3 +44,23 @@ def test_test_rows_never_reach_the_model():
 
     rows = {"lfhog": features}
     assert clean.opinions(rows, count=40) == blind.opinions(rows, count=40)
+
+
+@pytest.mark.parametrize("unseen", [(0.4, 0), (-1, 0), (0, 1)], ids=["milder", "opposite", "other"])
+def test_a_medium_that_training_never_met_is_refused_and_live_faces_are_not(unseen):
+    rng, size = np.random.default_rng(0), sum(BLOCKS.values())
+    live, directions = np.arange(80) % 2 == 0, 2.5 * rng.normal(size=(2, size))
+
+    def faces(count, departure):
+        people = rng.normal(size=(count, size)) + rng.normal(0, 0.03, (count, 1)) * directions[0]
+        return {"texture": (people + np.dot(departure, directions)).astype(np.float32)}
+
+    training = faces(80, np.outer(~live, [1, 0]))
+    model = fit_model("combined", training, live, np.arange(80) // 2)
+
+    accepted = [
+        np.mean([own.score >= 0 for own in model.opinions(faces(50, departure), count=50)])
+        for departure in ((0, 0), unseen)
+    ]
+    assert accepted[0] >= 0.94
+    assert accepted[1] == 0
