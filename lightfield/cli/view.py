@@ -8,7 +8,7 @@ import click
 
 from .. import batch, terminal
 
-_PAGE_BYTES = 11e6  # Of an Illum picture; other pages are smaller.
+_PAGE_BYTES = 12e6  # Of an Illum picture; other pages are smaller.
 
 
 @click.command()
@@ -58,7 +58,7 @@ def view(
         partial(gallery.add_to_gallery, **reading),
         sources,
         output=output,
-        settings={"command": gallery.COMMAND, **reading},
+        settings=gallery.SETTINGS | reading,
         overwrite=overwrite,
         size=lambda _: _PAGE_BYTES,
         jobs=jobs,

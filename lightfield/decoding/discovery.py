@@ -32,6 +32,8 @@ _CALIBRATION_FOLDER = re.compile(
 _LEVELS_UP = 3  # From a Desktop library's picture folder to the folder that holds the library.
 _LEVELS_DOWN = 3  # Below a single picture's folder, which may be someone's whole home.
 _MAX_FOLDERS = 2000  # Likewise.
+_DARK_FRAMES = 2
+_MAX_OBJECTIONS = 4
 _SELF = "The picture's own lens pattern is used."
 
 
@@ -70,6 +72,17 @@ class WhiteImages:
     ----------
     skipped : list of str
         What looked like calibration but cannot be used, and why.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> camera = lf.decoding.SimulatedCamera("f01", (8, 10))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     camera.save(lf.LightField(np.ones((1, 1, 8, 10))), f"{folder}/a.lfp")
+    ...     WhiteImages.near(folder).choose(f"{folder}/a.lfp").white.name
+    'MOD_0000.RAW'
     """
 
     def __init__(self, files: list[Path], given: Path | None = None) -> None:
@@ -164,13 +177,19 @@ class WhiteImages:
                 return Choice("white image", white)
         if embedded:
             return Choice("embedded white image", WhiteImage.framed(embedded))
-        offered = self._whites + [w for w in self._photographs.values() if w and self._given]
-        causes = {self._objection(white.capture, capture) for white in offered}
-        objections = "; ".join(sorted(cause for cause in causes if cause)[:4])
+        objections = self._objections(capture)
         if self._given:
             details = objections or " ".join(self.skipped[:2]) or "it holds no white image"
             raise InputError(f"{self._given} cannot calibrate this: {details.rstrip('.')}.", path)
         return Choice("picture", note=f"{objections}. {_SELF}" if objections else None)
+
+    def _objections(self, picture: Capture) -> str:
+        """Say why the white images on offer do not suit a picture."""
+        offered = list(self._whites)
+        if self._given:
+            offered += [wall for wall in self._photographs.values() if wall]
+        causes = {self._objection(white.capture, picture) for white in offered}
+        return "; ".join(sorted(cause for cause in causes if cause)[:_MAX_OBJECTIONS])
 
     def _fitting(self, whites: list[WhiteImage], picture: Capture) -> list[WhiteImage]:
         """Return those that may calibrate a picture, the best first."""
@@ -179,12 +198,14 @@ class WhiteImages:
 
     def _walls(self, picture: Capture, path: Path | None) -> Iterator[WhiteImage]:
         """Yield the photographs that may calibrate a picture, if they prove to be even."""
-        paths = [
-            p
-            for p in self._photographs
-            if not _same_file(p, path) and (self._given or not picture.serial or not _is_image(p))
+        # An ordinary image file has no serial number to match a Lytro picture's.
+        takes_images = self._given or not picture.serial
+        walls = [
+            self._photograph(other)
+            for other in self._photographs
+            if not _same_file(other, path) and (takes_images or not _is_image(other))
         ]
-        yield from self._fitting([wall for wall in map(self._photograph, paths) if wall], picture)
+        yield from self._fitting([wall for wall in walls if wall], picture)
 
     def _photograph(self, path: Path) -> WhiteImage | None:
         if self._photographs.get(path) is None:
@@ -214,43 +235,52 @@ class WhiteImages:
     def _add_set(self, spans: dict[str, Span]) -> None:
         """Add the MOD images of one folder or archive, with the files that go with them."""
         named = {name.lower(): span for name, span in spans.items()}
+        for folder, frames in self._paired(named).items():
+            hot_pixels = _extra(named, folder, "hotpixel.bin")
+            serial = self._unit_serial(_extra(named, folder, "unit_info.json"))
+            darks = [frame for frame in frames if frame.role == "dark"]
+            for frame in frames:
+                if frame.role == "dark":
+                    continue
+                own_darks = [dark for dark in darks if not mismatch(dark.capture, frame.capture)]
+                capture = replace(frame.capture, serial=serial or frame.capture.serial)
+                white = replace(frame, role="white", capture=capture, hot_pixels=hot_pixels)
+                self._whites.append(WhiteImage.framed(white, tuple(own_darks[:_DARK_FRAMES])))
+
+    def _paired(self, named: dict[str, Span]) -> dict[str, list[Frame]]:
+        """Return by folder the frames that have both their .RAW and their .TXT."""
         frames: dict[str, list[Frame]] = {}
         for name, span in named.items():
             if not WHITE_IMAGE_NAME.search(name):
                 continue
-            pixels, sidecar = (named.get(name[:-3] + suffix) for suffix in ("raw", "txt"))
+            stem, folder = name.rpartition(".")[0], name.rpartition("/")[0]
+            pixels, sidecar = named.get(f"{stem}.raw"), named.get(f"{stem}.txt")
             try:
                 if not (pixels and sidecar):
                     raise span.error(f"has no {'.TXT' if pixels else '.RAW'} beside it.")
                 if span is pixels:
-                    frames.setdefault(name.rpartition("/")[0], []).append(
-                        bare_frame(pixels, sidecar)
-                    )
+                    frame = bare_frame(pixels, sidecar)
+                    frames.setdefault(folder, []).append(frame)
             except InputError as error:
                 self._skip(error)
-        for folder, group in frames.items():
-            listed, unit = (
-                _extra(named, folder, end) for end in ("hotpixel.bin", "unit_info.json")
-            )
-            try:
-                serial = typed(str, unit.json(), "camera.serialNumber") if unit else None
-            except InputError as error:
-                serial = None
-                self._skip(error)
-            for frame in group:
-                if frame.role == "dark":
-                    continue
-                same = [
-                    f for f in group if f.role == "dark" and not mismatch(f.capture, frame.capture)
-                ]
-                capture = replace(frame.capture, serial=serial or frame.capture.serial)
-                white = replace(frame, role="white", capture=capture, hot_pixels=listed)
-                self._whites.append(WhiteImage.framed(white, tuple(same[:2])))
+        return frames
+
+    def _unit_serial(self, unit_info: Span | None) -> str | None:
+        """Return the serial number that overrides wrong ones in the sidecars."""
+        try:
+            return typed(str, unit_info.json(), "camera.serialNumber") if unit_info else None
+        except InputError as error:
+            self._skip(error)
+            return None
 
 
 def _extra(named: dict[str, Span], folder: str, end: str) -> Span | None:
     """Return a file that serves the white images of a folder: in it, or above it."""
-    found = [n for n in named if n.endswith(end) and f"{folder}/".startswith(n[: n.rfind("/") + 1])]
+    found = []
+    for name in named:
+        its_folder = name[: name.rfind("/") + 1]
+        if name.endswith(end) and f"{folder}/".startswith(its_folder):
+            found.append(name)
     return named[max(found, key=len)] if found else None
 
 
@@ -272,6 +302,7 @@ def _same_file(a: Path, b: Path | None) -> bool:
 
 
 def _distance(white: Capture, picture: Capture) -> tuple[float, ...]:
+    """Return what white images are sorted by: serial number, zoom, focus, longer exposure."""
     steps = [(white.zoom_step, picture.zoom_step), (white.focus_step, picture.focus_step)]
     gaps = [float("inf") if a is None or b is None else abs(a - b) for a, b in steps]
     return white.serial != picture.serial, *gaps, -(white.exposure_time or 0)

@@ -66,7 +66,8 @@ class Container:
         for owner in objects(self.table, "views") + objects(self.table, "frames"):
             items += objects(owner, "accelerations")
         for item in items:
-            if (typed(str, item, "kind", "type") or "").rpartition(".")[2] in kinds:
+            kind = typed(str, item, "kind", "type") or ""
+            if kind.removeprefix("com.lytro.acceleration.") in kinds:
                 return typed(dict, item, "vendorContent") or item
         return None
 
@@ -74,14 +75,25 @@ class Container:
 def write_container(
     path: PathLike, table: dict[str, Any], payloads: Iterable[bytes], *, table_last: bool = False
 ) -> None:
-    """Write a container. `table` refers to each payload by its SHA-1, as ``sha1-<hex>``."""
+    """Write a container. `table` refers to each payload by its SHA-1, as ``sha1-<hex>``.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_container(f"{folder}/a.lfp", {"noteRef": section_name(b"hello")}, [b"hello"])
+    ...     container = Container.open(f"{folder}/a.lfp")
+    ...     container.section(container.table, "noteRef", "the note").read()
+    b'hello'
+    """
     sections = [(_DATA, payload) for payload in payloads]
     sections.insert(len(sections) if table_last else 0, (_TABLE, json.dumps(table).encode()))
     with atomic(path) as draft, draft.open("wb") as file:
         file.write(_FILE_HEADER)
         for signature, payload in sections:
             header = _SECTION_HEADER.pack(signature, len(payload), section_name(payload).encode())
-            file.writelines([header, payload, bytes(-len(payload) % _ALIGNMENT)])
+            padding = bytes(-len(payload) % _ALIGNMENT)
+            file.writelines([header, payload, padding])
 
 
 def _walk(span: Span) -> Iterator[tuple[bytes, Span]]:

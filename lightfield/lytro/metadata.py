@@ -20,7 +20,13 @@ _IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 @dataclass(frozen=True)
 class Capture:
-    """How a frame was taken. Lengths are in metres; None stands for a fact that is not stated."""
+    """How a frame was taken. Lengths are in metres; None stands for a fact that is not stated.
+
+    Examples
+    --------
+    >>> round(Capture(7728, 5368, bits=10, lens_pitch=20e-6, pixel_pitch=1.4e-6).pitch, 2)
+    14.29
+    """
 
     width: int
     height: int
@@ -124,9 +130,8 @@ class Capture:
 
 def check_size(width: int, height: int) -> None:
     """Refuse a frame size outside the limits."""
-    if not (min(width, height) >= MIN_SIDE and max(width, height) <= MAX_SIDE) or (
-        width * height > MAX_PIXELS
-    ):
+    has_sides = min(width, height) >= MIN_SIDE and max(width, height) <= MAX_SIDE
+    if not has_sides or width * height > MAX_PIXELS:
         raise InputError(
             f"the frame is said to be {width} x {height} pixels; the limits are {MIN_SIDE} to "
             f"{MAX_SIDE} a side and {MAX_PIXELS} in all."
@@ -140,10 +145,12 @@ def _invalid(key: str, value: Any) -> InputError:
 
 
 def _choice(image: dict[str, Any], key: str, allowed: Any) -> Any:
+    """Return the value at `key`, which must be a whole number or a text among those `allowed`."""
     value = find(image, key)
     if is_number(value) and value == int(value):
         value = int(value)
-    if type(value) is not type(next(iter(allowed))) or value not in allowed:
+    expected_type = type(next(iter(allowed)))
+    if type(value) is not expected_type or value not in allowed:
         raise _invalid(key, value)
     return value
 

@@ -36,6 +36,11 @@ def read_stack(path: PathLike) -> FocalStack:
     FocalStack
         ``metadata["lambdas"]`` has Lytro's focus of each slice, which grows with distance. The
         disparities follow from them and the nominal lens pitch, and are good to about 20 %.
+
+    Examples
+    --------
+    >>> read_stack("IMG_0001-stk.lfp")  # doctest: +SKIP
+    <FocalStack: 12 slices of 1080 x 1080 x 3>
     """
     container = Container.open(path)
     camera = container_facts(container)
@@ -47,7 +52,9 @@ def read_stack(path: PathLike) -> FocalStack:
         raise container.span.error("is damaged: a slice of its focal stack has no focus.")
     order = np.argsort(-lambdas)
     images = _images(container, container.rendered("refocusStack", "focusStack"), entries)[order]
-    disparities = _disparity(lambdas[order], camera, images.shape[2])
+    pitch, lenses = _lens_array(camera)
+    pixels_per_lens = images.shape[2] / lenses
+    disparities = -lambdas[order] / pitch * pixels_per_lens
     metadata = {"lambdas": lambdas[order].tolist(), "camera": camera}
     return FocalStack(from_srgb(images), disparities, metadata)
 
@@ -56,6 +63,10 @@ def read_parallax(path: PathLike) -> tuple[np.ndarray, np.ndarray] | None:
     """Return the all-in-focus views of an F01 stack file or a Desktop export, or None.
 
     They come as 8-bit sRGB ``(n, rows, cols, 3)``, with Lytro's ``(x, y)`` of each viewpoint.
+
+    Examples
+    --------
+    >>> views, places = read_parallax("IMG_0002-stk.lfp")  # doctest: +SKIP
     """
     container = Container.open(path)
     views = container.rendered("edofParallax", "edofWarp")
@@ -68,7 +79,21 @@ def read_parallax(path: PathLike) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def read_depth(path: PathLike) -> np.ndarray:
-    """Return the depth map of a stack or depth file: float32 lambdas, larger when farther."""
+    """Return the depth map of a stack or depth file: float32 lambdas, larger when farther.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from lightfield.lytro import write_container
+    >>> from lightfield.lytro.spans import section_name
+    >>> data = np.float32([-3, 5]).tobytes()
+    >>> content = {"width": 2, "height": 1, "depthMap": {"imageRef": section_name(data)}}
+    >>> table = {"views": [{"accelerations": [{"kind": "depthMap", **content}]}]}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_container(f"{folder}/dm.lfp", table, [data])
+    ...     read_depth(f"{folder}/dm.lfp")
+    array([[-3.,  5.]], dtype=float32)
+    """
     container = Container.open(path)
     entry = depth_entry(container)
     section = container.image(entry, "the depth map")
@@ -88,27 +113,25 @@ def read_depth(path: PathLike) -> np.ndarray:
 
 
 def read_disparity(path: PathLike) -> np.ndarray:
-    """Return the same map as `read_depth` in the units of `read_stack`: larger when nearer.
-
-    Without slices in the file, the unit is the map's own pixel.
-    """
-    container, lambdas = Container.open(path), read_depth(path)
-    stack = container.rendered("refocusStack", "focusStack")
-    entries = stack_slices(container)
-    width = _images(container, stack, entries[:1]).shape[2] if entries else lambdas.shape[1]
-    return _disparity(lambdas, container_facts(container), width).astype(np.float32)
-
-
-def _disparity(lambdas: np.ndarray, camera: dict[str, Any], width: int) -> np.ndarray:
-    """Convert lambdas to disparities in a picture of some width.
+    """Return the map of `read_depth` as disparities in lenses a view, good to about 20 %.
 
     One lambda is ``1 / pitch`` lenses of parallax for each sensor pixel under a lens.
+
+    Examples
+    --------
+    >>> read_disparity("IMG_0001-dm.lfp").shape  # doctest: +SKIP
+    (330, 330)
     """
-    pitch, lenses = _F01_PITCH, float(_F01_LENSES_ACROSS)
-    if "lens_pitch" in camera and "pixel_pitch" in camera:
-        pitch = camera["lens_pitch"] / camera["pixel_pitch"]
-        lenses = camera["width"] / pitch
-    return -lambdas / pitch * width / lenses
+    pitch, _ = _lens_array(container_facts(Container.open(path)))
+    return read_depth(path) / np.float32(-pitch)
+
+
+def _lens_array(camera: dict[str, Any]) -> tuple[float, float]:
+    """Return the pitch in pixels and the lenses in a row. An F01's files may state neither."""
+    if "lens_pitch" not in camera or "pixel_pitch" not in camera:
+        return _F01_PITCH, _F01_LENSES_ACROSS
+    pitch = camera["lens_pitch"] / camera["pixel_pitch"]
+    return pitch, camera["width"] / pitch
 
 
 def _decoded_lambdas(section: Span, entry: Any, codes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from .archives import is_archive, members
 from .container import SIGNATURE, Container
 from .documents import number, objects, typed
 from .frames import (
-    bare_frame,
     contained_frame,
     container_kind,
     frame_documents,
@@ -92,7 +91,7 @@ def describe(path: PathLike) -> dict[str, Any]:
     if is_bare(span):
         return {"kind": kind} | open_frame(path).capture.facts()
     if kind == "sidecar":
-        return {"kind": kind} | parse_capture(*sidecar_documents(span.json()), span).facts()
+        return {"kind": kind} | _sidecar_facts(span)
     container = Container.open(span)
     if kind == "picture":
         frame = contained_frame(container)
@@ -101,7 +100,12 @@ def describe(path: PathLike) -> dict[str, Any]:
 
 
 def thumbnail(path: PathLike) -> bytes | None:
-    """Return the JPEG preview that the camera stored in a file, if any."""
+    """Return the JPEG preview that the camera stored in a file, if any.
+
+    Examples
+    --------
+    >>> Path("preview.jpg").write_bytes(thumbnail("IMG_0001.LFR"))  # doctest: +SKIP
+    """
     span = Span.of(path)
     section = None if is_bare(span) else thumbnail_section(Container.open(span))
     return section.read() if section else None
@@ -144,9 +148,13 @@ def _white_images(archive: Path) -> dict[str, Span]:
 def _archive_facts(archive: Path) -> dict[str, Any]:
     files = _white_images(archive)
     sidecars = [span for name, span in files.items() if name.lower().endswith(".txt")]
-    facts = bare_frame(sidecars[0], sidecars[0]).capture.facts() if sidecars else {}
+    facts = _sidecar_facts(sidecars[0]) if sidecars else {}
     shared = {key: facts[key] for key in ("model", "serial", "width", "height") if key in facts}
     return shared | {"white_images": len(files) - len(sidecars)}
+
+
+def _sidecar_facts(span: Span) -> dict[str, Any]:
+    return parse_capture(*sidecar_documents(span.json()), span).facts()
 
 
 def _is_sidecar(span: Span) -> bool:

@@ -18,6 +18,8 @@ from ..rendering import all_in_focus
 _MAX_VIEWS = 15  # A side. Larger grids are thinned.
 _LEAST_WEIGHT = 0.1  # Of a view that is kept, as a share of the greatest.
 _DEPTH_PICTURE_SIDE = 800
+_COARSEST_TO_FILTER = 20  # Cells a side of an early F01 depth map, each of which matters.
+_LEAST_SPAN = 0.4  # Of disparity, so that a flat scene can be defocused and looks flat.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +79,13 @@ def _field_content(scene: LightField) -> Content:
         scale = optics.focal_length / optics.pixel_size * optics.baseline
         details["optics"] = {"scale": scale, "infinity": optics.infinity_disparity}
     depth = estimate_disparity(scene)
+    far, near = depth.limits
+    widening = max(_LEAST_SPAN - (near - far), 0) / 2
     return Content(
         sharp=all_in_focus(scene, disparity=depth.disparity),
         depth=depth.disparity,
         unit="disparity",
-        limits=depth.limits,
+        limits=(far - widening, near + widening),
         summary=f"{_size(rows, cols)} views of {_size(width, height)}",
         camera=_camera(scene),
         views=[scene.views[index] for index in kept],
@@ -117,8 +121,11 @@ def _own_depth(stack: FocalStack, order: np.ndarray, lytro_file: PathLike) -> np
     """Return the file's depth map in slices. It knows what a dark or plain surface cannot show."""
     if "lambdas" not in stack.metadata or "depth_size" not in lytro.describe(lytro_file):
         return None
+    lambdas = lytro.read_depth(lytro_file)
+    if min(lambdas.shape) > _COARSEST_TO_FILTER:  # The Illum's own map has outliers along edges.
+        lambdas = cv2.medianBlur(lambdas, 5)
     nearness = -np.array(stack.metadata["lambdas"])[order]
-    return np.interp(-lytro.read_depth(lytro_file), nearness, np.arange(len(order)))
+    return np.interp(-lambdas, nearness, np.arange(len(order)))
 
 
 def _rendered_content(path: PathLike) -> Content:

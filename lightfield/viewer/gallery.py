@@ -1,4 +1,17 @@
-"""A folder of viewers, with an index of thumbnails that works offline."""
+"""A folder of viewers, with an index of thumbnails that works offline.
+
+Examples
+--------
+>>> import tempfile
+>>> import numpy as np
+>>> with tempfile.TemporaryDirectory() as folder:
+...     for number in (1, 2):
+...         media.write_image(f"{folder}/sweep/{number}.png", np.eye(16) / number)
+...     sources = gallery_sources([f"{folder}/sweep"], stack=True)
+...     outcomes = list(batch.run(add_to_gallery, sources, output=folder, settings=SETTINGS))
+...     'href="./sweep.html"' in write_index(folder).read_text("utf-8")
+True
+"""
 
 import os
 import re
@@ -16,8 +29,8 @@ from .content import Content, content_of
 from .page import render, settings, without_serial, write_content
 
 INDEX = "index.html"
-COMMAND = "view"
-"""Under which the batch runner records a gallery's pages."""
+SETTINGS = {"command": "view"}
+"""For `batch.run`, so that `write_index` finds the pages."""
 
 _THUMBNAIL = ".thumbnail.jpg"  # Not plain .jpg, which an exported photograph may have taken.
 _THUMBNAIL_SIDE = 560
@@ -62,7 +75,7 @@ def write_index(folder: PathLike) -> Path:
     """List every viewer that `add_to_gallery` has left in a folder, in this run or before."""
     with batch.updating(folder, INDEX) as draft:
         entries = []
-        for outcome in batch.recorded(folder, COMMAND):
+        for outcome in batch.recorded(folder, SETTINGS["command"]):
             address = "./" + quote(os.fsencode(outcome.source.name.as_posix()))
             links = {"page": f"{address}.html", "thumbnail": address + _THUMBNAIL}
             entries.append(outcome.result | links)

@@ -59,7 +59,7 @@ function sliceNumber(plane) {
 
 function describe(plane) {
   if (data.unit === "slice") return `slice ${sliceNumber(plane).toFixed(1)}`;
-  if (data.unit === "lambda") return `λ ${(-plane).toFixed(1)}`;
+  if (data.unit === "lambda") return `λ ${(Math.round(-10 * plane) / 10).toFixed(1)}`;
   return data.optics ? metres(plane) : `${plane.toFixed(2)} px`;
 }
 

@@ -151,6 +151,7 @@ def test_on_a_phone_the_picture_is_large_and_nothing_covers_it(visit, pages, scr
     stage = page.box("#stage")
 
     assert stage["width"] > least_width
+    assert min(page.box("#focus")["width"], page.box("#aperture")["width"]) > 120
     for name in ("#readout", "#legend", "#focus", "#aperture", "#reset"):
         box = page.box(name)
         assert box["left"] > stage["right"] or box["top"] > stage["bottom"]
@@ -188,11 +189,12 @@ def test_a_real_stack_focuses_by_its_own_depth_map(visit, pages, data):
     write_page(stack, pages / "illum.html", lytro_file=path)
     page = visit(pages / "illum.html")
 
-    page.click("canvas", 0.5)  # A dark, plain camera body.
+    page.click("canvas", 0.2)  # A dark, plain camera body.
 
     shown = number(page, "#plane", 1)
     focus = np.interp(shown, np.arange(len(stack)) + 1, stack.metadata["lambdas"])
-    assert focus == pytest.approx(np.median(depth[29:31, 43:45]), abs=0.5)
+    assert focus == pytest.approx(np.median(depth[28:33, 15:20]), abs=0.5)
+    assert focus < -5
 
 
 def test_a_real_stack_file_brings_its_parallax(visit, pages, data):
