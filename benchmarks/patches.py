@@ -1,7 +1,7 @@
 """Time patches against whole fields, and measure compact HDF5: python benchmarks/patches.py
 
-The field has an Illum's size and random samples. Files are in the operating system's cache. With
-LIGHTFIELD_DATA set, the compact format's error is also set beside the noise of a real F01 frame.
+The field has an Illum's size and shows a textured plane. Files are in the operating system's cache.
+With LIGHTFIELD_DATA set, the compact format's error is compared with a real F01 frame's noise.
 """
 
 import os
@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import lightfield as lf
@@ -24,7 +25,9 @@ def seconds(function, *arguments, **options):
 
 def time_formats(folder):
     random = np.random.default_rng(0)
-    field = lf.LightField(random.random(SHAPE, np.float32))
+    wall = cv2.GaussianBlur(random.random(SHAPE[2:], np.float32), (0, 0), 1.5)
+    views = [np.roll(wall, cell, axis=(0, 1)) for cell in np.ndindex(SHAPE[:2])]
+    field = lf.LightField(np.reshape(views, SHAPE))
     print("format        size MB   write s   whole s   first patch ms   patch ms   ratio")
     for name in ("h5", "compact", "npy", "np.save"):
         path = folder / f"{name}{lf.formats.SUFFIXES.get(name, '.npy')}"

@@ -19,6 +19,8 @@ _KINDS = (
 
 def _size(facts: Facts) -> str:
     pixels = f"{facts['width']} x {facts['height']}" if "width" in facts else ""
+    if facts["kind"] == "depth":
+        return _text(facts.get("depth_size", ""))
     if "views" in facts:
         return f"{_text(facts['views'])} views of {pixels}"
     return f"{facts['slices']} slices" if "slices" in facts else pixels

@@ -118,7 +118,22 @@ def open_array(
     def read(window: Window) -> Samples:
         return unpack(numbers(window), tone())
 
-    return Stored(scene_shape, read, order=OrderHints(), assumption=assumption)
+    stored = Stored(scene_shape, read, order=OrderHints(), assumption=assumption)
+    return _as_grid(stored, *options.grid) if stored.is_stack and options.grid else stored
+
+
+def _as_grid(pictures: Stored, rows: int, cols: int) -> Stored:
+    """Take a list of pictures for views, row by row."""
+    if pictures.shape[0] != rows * cols:
+        raise InputError(f"its {pictures.shape[0]} pictures make no {rows} x {cols} grid.")
+
+    def read(window: Window) -> Samples:
+        whole_rows = slice(window[0].start * cols, window[0].stop * cols)
+        samples = pictures.read((whole_rows, *window[2:]))
+        views = samples.light.reshape(-1, cols, *samples.light.shape[1:])
+        return Samples(views[:, window[1]], None, samples.assumption)
+
+    return Stored((rows, cols, *pictures.shape[1:]), read, order=OrderHints())
 
 
 def _likely_axes(shape: tuple[int, ...], orders: tuple[str, ...]) -> str:

@@ -26,6 +26,16 @@ def export_thumbnail(source: PathLike, target: PathLike, **reading: Any) -> None
 
     The preview is encoded anew, which drops its tags: they may hold a serial number. The options
     are those of `load_any`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.save(f"{folder}/scene.npy", np.zeros((3, 3, 20, 30, 3)))
+    ...     export_thumbnail(f"{folder}/scene.npy", f"{folder}/small.jpg")
+    ...     read_image(f"{folder}/small.jpg").shape
+    (20, 30, 3)
     """
     if is_lytro(Path(source)) and (preview := lytro.thumbnail(source)):
         image = media.read_picture(preview).samples
@@ -37,7 +47,12 @@ def export_thumbnail(source: PathLike, target: PathLike, **reading: Any) -> None
 
 
 def export_lenslet(source: PathLike, target: PathLike, *, calibration: Any = None) -> None:
-    """Write the sensor's picture, devignetted and colour-corrected; in 16 bits where they fit."""
+    """Write the sensor's picture, devignetted and colour-corrected; in 16 bits where they fit.
+
+    Examples
+    --------
+    >>> export_lenslet("IMG_0001.LFR", "lenses.png")  # doctest: +SKIP
+    """
     image = decoding.lenslet_image(lytro.read_raw(source), calibration)
     is_deep = Path(target).suffix.lower() in media.DEEP_SUFFIXES
     write_image(target, image, bits=16 if is_deep else 8)

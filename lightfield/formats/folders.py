@@ -139,10 +139,10 @@ def _open_our_views(files: list[Path], notes: dict[str, Any], options: Options) 
             grid = named_grid(files, pleno=notes["version"] > FIRST_VERSION)
             _refuse_missing(list((grid or counted_grid(files, (rows, cols))).absent.values()))
         raise InputError(f"it has {len(files)} of its {rows} x {cols} views.")
-    cells = list(np.ndindex(rows, cols))
+    cells = [(row, col) for row in range(rows) for col in range(cols)]
     if notes.get("column_first"):
         cells.sort(key=lambda cell: cell[::-1])
-    grid = ViewGrid((rows, cols), dict(zip(cells, files, strict=True)))  # type: ignore[arg-type]
+    grid = ViewGrid((rows, cols), dict(zip(cells, files, strict=True)))
     pictures = _Pictures(files[0], options, is_ours=True)
     reader = _view_reader(grid, pictures, np.array(notes["weights"]))
     return Stored((rows, cols, *pictures.size), reader, notes["metadata"])

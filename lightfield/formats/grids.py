@@ -170,11 +170,10 @@ def _gantry_grid(files: list[Path]) -> ViewGrid:
     rows: list[list[Cell]] = [[] for _ in range(grid.shape[0])]
     for cell in sorted(grid.files):
         rows[cell[0]].append(cell)
-    placed = {}
+    placed: dict[Cell, Path] = {}
     for cells in rows:
-        placed |= zip(
-            cells, sorted(map(grid.files.__getitem__, cells), key=x.__getitem__), strict=True
-        )
+        left_to_right = sorted((grid.files[cell] for cell in cells), key=lambda path: x[path])
+        placed.update(zip(cells, left_to_right, strict=True))
     first_row = [grid.files[cell] for cell in next((r for r in rows if len(r) > 1), rows[0])]
     y_falls = y[grid.files[rows[-1][0]]] < y[grid.files[rows[0][0]]]
     x_falls = x[first_row[-1]] < x[first_row[0]]

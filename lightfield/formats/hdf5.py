@@ -12,7 +12,7 @@ light, so these levels are equally far apart in units of noise.
 import dataclasses
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ from .stored import Options, OrderHints, Samples, Stored
 _TOP_LEVEL = 2**11 - 3  # Eleven bits, less the room that HDF5's filter keeps for itself.
 _CHUNK_SIDE = 64
 _DEEPEST_GROUP = 3
+_LARGEST_MAPPED_BYTES = 2**26  # Mapped pages count as memory in use, beside their copy.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +63,8 @@ def read(path: Path, options: Options) -> Stored:
         stored = open_array(Dataset(path, name, found[name].shape), options, is_hdf5=True)
         # The 2013 HCI benchmark numbers its columns from the right.
         is_old_hci = name == "LF" and ("GT_DEPTH" in found or "dH" in file.attrs)
-    return dataclasses.replace(stored, order=OrderHints(expected="flip-columns" * is_old_hci))
+    hints = OrderHints(expected="flip-columns" if is_old_hci else "")
+    return dataclasses.replace(stored, order=hints)
 
 
 def write(scene: LightField | FocalStack, path: Path, format: str) -> None:
@@ -106,8 +108,10 @@ def check_dataset(dataset: h5py.Dataset) -> None:
     """Refuse a dataset whose samples cannot all lie in its own file."""
     if dataset.external or dataset.is_virtual:
         raise InputError(f"its dataset {dataset.name} refers to other files.")
-    words = math.ceil(dataset.dtype.itemsize / 8)  # One element can itself be a large array.
-    media.check_size(dataset.shape + (words,) * (words > 1), dataset.file.id.get_filesize())
+    shape = dataset.shape
+    if dataset.dtype.itemsize > 8:  # One element can itself be a large array.
+        shape += (dataset.dtype.itemsize // 8,)
+    media.check_size(shape, h5py.h5i.get_file_id(dataset.id).get_filesize())
 
 
 def read_dataset(dataset: h5py.Dataset, window: Window = ()) -> np.ndarray:
@@ -125,30 +129,39 @@ def created(path: Path, **options: Any) -> Iterator[h5py.File]:
 
 def _open_ours(path: Path, attributes: Any, found: dict[str, h5py.Dataset]) -> Stored:
     check_version(attributes["version"])
-    name = "images" if attributes["format"] == "focalstack" else "views"
-    check_dataset(found[name])
     metadata = json.loads(read_dataset(found["metadata"]).item())
-    disparities = read_dataset(found["disparities"]) if "disparities" in found else None
-
-    def read_window(window: Window) -> Samples:
-        with h5py.File(path, "r") as file:
-            if name == "images":
-                return Samples(_values(file[name], window))
-            weights = file["weights"]
-            return Samples(_values(file[name], window), _values(weights, window[: weights.ndim]))
-
-    shape = found[name].shape[: 3 if name == "images" else 4]
-    return Stored(shape, read_window, metadata, disparities)
+    if attributes["format"] == "focalstack":
+        images = _reader(path, found["images"])
+        disparities = read_dataset(found["disparities"]) if "disparities" in found else None
+        shape = found["images"].shape[:3]
+        return Stored(shape, lambda window: Samples(images(window)), metadata, disparities)
+    views, weights = _reader(path, found["views"]), _reader(path, found["weights"])
+    shape = found["views"].shape[:4]
+    return Stored(shape, lambda window: Samples(views(window), weights(window)), metadata)
 
 
-def _values(dataset: h5py.Dataset, window: Window) -> np.ndarray:
-    numbers = read_dataset(dataset, window)
-    if "gain" not in dataset.attrs:
-        return numbers
-    values = np.multiply(numbers, dataset.attrs["gain"], dtype=np.float32)
-    np.square(values, out=values)
-    values += np.float32(dataset.attrs["offset"])
-    return values
+def _reader(path: Path, dataset: h5py.Dataset) -> Callable[[Window], np.ndarray]:
+    """Return a function that reads values from a dataset of ours, once its file is closed."""
+    check_dataset(dataset)
+    closed = Dataset(path, dataset.name, dataset.shape)
+    gain, offset = (dataset.attrs.get(key) for key in ("gain", "offset"))
+    place = dataset.id.get_offset() if dataset.dtype == np.float32 else None
+
+    def read(window: Window) -> np.ndarray:
+        window = window[: len(closed.shape)]
+        if place is not None:
+            # A map of the file gives a patch several times faster than HDF5's many small reads.
+            mapped = np.memmap(path, np.float32, "r", place, closed.shape)[window]
+            if mapped.nbytes < _LARGEST_MAPPED_BYTES:
+                return np.array(mapped)
+        if gain is None:
+            return closed[window]
+        values = np.multiply(closed[window], gain, dtype=np.float32)
+        np.square(values, out=values)
+        values += np.float32(offset)
+        return values
+
+    return read
 
 
 def _write_compact(file: h5py.File, name: str, array: np.ndarray, row_axis: int) -> None:

@@ -75,6 +75,15 @@ def stacks_in(folder: Path) -> list[Path]:
 
     That is the folder itself if it holds one series of pictures, and the first slice of each
     series if it holds several.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for name in ("a_1.jpg", "a_2.jpg", "b_1.jpg", "b_2.jpg"):
+    ...         Path(folder, name).touch()
+    ...     [path.name for path in stacks_in(Path(folder))]
+    ['a_1.jpg', 'b_1.jpg']
     """
     with media.reading(folder, "a folder of pictures"):
         series = [] if "views" in read_notes(folder) else slice_series(folder)
@@ -85,6 +94,11 @@ def members(path: Path, *, stack: bool = False) -> list[Path]:
     """Return the files that an input is read from: itself, with its other slices or its sidecar.
 
     For a folder, they are its views or slices.
+
+    Examples
+    --------
+    >>> [path.name for path in members(Path("scene.h5"))]
+    ['scene.h5']
     """
     if path.is_dir():
         return slices_in(path)
@@ -96,7 +110,13 @@ def members(path: Path, *, stack: bool = False) -> list[Path]:
 
 
 def is_lytro(path: Path) -> bool:
-    """Say whether `path` is left to the camera's reader."""
+    """Say whether `path` is left to the camera's reader.
+
+    Examples
+    --------
+    >>> is_lytro(Path("IMG_0001.LFR")), is_lytro(Path("scene.h5"))
+    (True, False)
+    """
     return format_of(path) is FORMATS["lytro"]
 
 

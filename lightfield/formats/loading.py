@@ -4,7 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from .. import decoding, lytro, media
 from ..errors import InputError
@@ -16,6 +16,7 @@ from .stored import Options, Stored
 from .table import format_of
 
 _NOT_A_FIELD = "it holds a focal stack, not a light field; load_stack opens it."
+_IF_VIEWS = " If its pictures are views, give their grid, as in --grid 9x9."
 _NOT_A_STACK = "it holds a light field; open it with load, then call focal_stack."
 _NOT_LENSLETS = (
     " An ordinary photograph is no light field; for an ESLF picture give --tile, and for a mosaic "
@@ -62,7 +63,7 @@ def load(
         "stored" never does. Otherwise any of "transpose", "flip-rows" and "flip-columns", with
         commas between.
     grid : (rows, cols), optional
-        The grid of views in a mosaic, or in a folder whose pictures have one number each.
+        The grid of views in a mosaic, or in a folder or an array that only counts its pictures.
     tile : int, optional
         The tile size of an ESLF picture.
     bayer : {"RGGB", "GRBG", "GBRG", "BGGR"}, optional
@@ -108,8 +109,9 @@ def load(
     source = Path(path)
     found = _open(source, options)
     if _is_stack(found):
-        raise InputError(_NOT_A_FIELD, path)
-    return _read(found, source, options)  # type: ignore[return-value]
+        may_be_views = isinstance(found, Stored) and found.order is not None
+        raise InputError(_NOT_A_FIELD + (_IF_VIEWS if may_be_views else ""), path)
+    return cast(LightField, _read(found, source, options))
 
 
 def load_stack(path: PathLike, *, tone: str | float | None = None) -> FocalStack:
@@ -142,7 +144,7 @@ def load_stack(path: PathLike, *, tone: str | float | None = None) -> FocalStack
         raise InputError("one picture is no focal stack; give the folder of the slices.", path)
     if not _is_stack(found):
         raise InputError(_NOT_A_STACK, path)
-    return _read(found, source, options)  # type: ignore[return-value]
+    return cast(FocalStack, _read(found, source, options))
 
 
 def load_any(
@@ -168,7 +170,17 @@ def load_any(
 def load_undecoded(
     path: PathLike, calibration: Any = None, *, stack: bool = False, **options: Any
 ) -> "lytro.RawImage | LightField | FocalStack":
-    """Open an input as `load_any` does, but return a camera's frame as it is, undecoded."""
+    """Open an input as `load_any` does, but return a camera's frame as it is, undecoded.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     media.write_image(f"{folder}/lenses.png", np.zeros((64, 64)))
+    ...     load_undecoded(f"{folder}/lenses.png").mosaic.shape
+    (64, 64)
+    """
     source, given = Path(path), Options(stack=stack or None, calibration=calibration, **options)
     found = _open(source, given)
     return found if isinstance(found, lytro.RawImage) else _read(found, source, given)
@@ -204,8 +216,8 @@ def _decoded(raw: "lytro.RawImage", path: Path, options: Options) -> LightField:
     try:
         field = decoding.decode(raw, options.calibration, options.views)
     except InputError as error:
-        may_be_other = not is_lytro(path) and options.calibration is None
-        raise InputError(error.cause + _NOT_LENSLETS * may_be_other, error.path or path) from None
+        hint = _NOT_LENSLETS if not is_lytro(path) and options.calibration is None else ""
+        raise InputError(error.cause + hint, error.path or path) from None
     if options.view_order in ("auto", "stored"):
         return field
     views, weights = (reordered(part, options.view_order) for part in (field.views, field.weights))

@@ -129,7 +129,10 @@ def read_variables(path: Path) -> dict[str, Variable]:
     for kind, body in _elements(data[HEADER_BYTES:], byte_order):
         if kind not in (_MATRIX, _COMPRESSED):
             raise InputError(f"damaged: it holds a variable of the unknown type {kind}.")
-        variables.append(Variable(body, byte_order, kind == _COMPRESSED))
+        variable = Variable(body, byte_order, kind == _COMPRESSED)
+        if variable.dtype and not variable.is_compressed:
+            variable[(slice(0),)]  # This reads nothing, but fails if shape and size disagree.
+        variables.append(variable)
     return {variable.name: variable for variable in variables}
 
 

@@ -1,6 +1,7 @@
 """Mosaics: one picture in which whole views lie side by side."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def find_grid(samples: np.ndarray) -> tuple[int, int] | None:
     return rows, cols
 
 
-def open_mosaic(picture: media.Picture, grid: tuple[int, int], options: Options) -> Stored:
+def open_mosaic(picture: media.Picture, grid: Sequence[int], options: Options) -> Stored:
     """Cut a picture into a grid of views. A grid that was only guessed must show parallax."""
     from . import parallax
 

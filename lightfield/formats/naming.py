@@ -139,7 +139,8 @@ def _split_at_restarts(files: list[Path]) -> list[list[Path]]:
     places = repeating_places(numbers)
     if len(places) < 2:
         return [files]
-    stacks, starts = defaultdict(list), {}
+    stacks = defaultdict(list)
+    starts: dict[tuple[float, ...], float] = {}
     for index, path in enumerate(files):
         *key, slice_number = (numbers[place][index] for place in places)
         stacks[tuple(key)].append(path)

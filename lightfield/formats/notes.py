@@ -61,7 +61,7 @@ def without_folders(metadata: dict[str, Any]) -> dict[str, Any]:
 
 def picture_notes(metadata: dict[str, Any], version: int = FIRST_VERSION, **entries: Any) -> str:
     """Return the JSON that goes with exported pictures. It holds no serial number or path."""
-    kept = {key: metadata[key] for key in ("optics", "crop") if key in metadata}
+    kept: dict[str, Any] = {key: metadata[key] for key in ("optics", "crop") if key in metadata}
     if isinstance(calibration := metadata.get("calibration"), dict):
         kept["calibration"] = {"method": calibration.get("method")}
     return to_json({"version": version, "metadata": kept, **entries})

@@ -34,7 +34,8 @@ def check_order(stored: Stored, hints: OrderHints) -> Correction:
         steps = ",".join(step for step, fault in is_needed.items() if fault in finding)
         message = f"parallax shows that its views are {finding}; reading with view order {steps}."
         if parallax.MIRRORED in finding and steps != hints.expected:
-            other = steps.replace(hints.mirror, min(_FLIPPED_AXES.keys() - {hints.mirror}))
+            other_flip = "flip-rows" if hints.mirror == "flip-columns" else "flip-columns"
+            other = steps.replace(hints.mirror, other_flip)
             message += f" If near things then look far, give --view-order {other}."
         return Correction(steps, message)
     if finding in (parallax.BLANK, parallax.STILL):

@@ -59,9 +59,10 @@ def stored_size(shape: Sequence[int], format: str) -> int:
     550
     """
     *counts, channels = shape
-    has_weight_for_each_pixel = format in ("mat", "mat73", "eslf")
-    samples = math.prod(counts) * (channels + has_weight_for_each_pixel)
-    return math.ceil(samples * (FORMATS[format].sample_bytes or 0))
+    row = FORMATS[format]
+    if row.has_weight_channel:
+        channels += 1
+    return math.ceil(math.prod(counts) * channels * (row.sample_bytes or 0))
 
 
 def _format_to_write(target: Path, name: str | None) -> Format:

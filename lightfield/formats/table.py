@@ -26,6 +26,7 @@ class Format:
     """About how many bytes one sample takes; None if the format is only read."""
     holds_stacks: bool = False
     """Whether a focal stack can be written in it."""
+    has_weight_channel: bool = False
     brightest: float = float("inf")
     """Light above this level is clipped on writing."""
 
@@ -48,11 +49,11 @@ class Format:
 _ROWS = (
     Format("h5", (".h5", ".hdf5"), "hdf5", 4, holds_stacks=True),
     Format("compact", (".h5", ".hdf5"), "hdf5", 1.4, holds_stacks=True),
-    Format("mat", (".mat",), "matlab", 2),
-    Format("mat73", (".mat",), "matlab", 2),
+    Format("mat", (".mat",), "matlab", 2, has_weight_channel=True),
+    Format("mat73", (".mat",), "matlab", 2, has_weight_channel=True),
     Format("npy", (".npy",), "numpy_files", 4, holds_stacks=True),
     Format("npz", (".npz",), "numpy_files"),
-    Format("eslf", PICTURE_SUFFIXES, "single_pictures", 2, brightest=1),
+    Format("eslf", PICTURE_SUFFIXES, "single_pictures", 2, has_weight_channel=True, brightest=1),
     Format("views", (), "folders", 2, holds_stacks=True, brightest=1),
     Format("hci", (), "folders", 1, brightest=1),
     Format("stanford", (), "folders", 1, brightest=1),

@@ -36,6 +36,13 @@ def reading(path: PathLike | None, form: str) -> Iterator[None]:
     """Turn whatever goes wrong while `path` is read into an `InputError` that names it.
 
     `form` completes the message "damaged, or not ...".
+
+    Examples
+    --------
+    >>> with reading("notes.json", "a number"):  # doctest: +ELLIPSIS
+    ...     int("seven")
+    Traceback (most recent call last):
+    lightfield.errors.InputError: notes.json: damaged, or not a number (...).
     """
     try:
         yield

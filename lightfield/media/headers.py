@@ -81,7 +81,7 @@ def _unread_image(start: bytes, stream: IO[bytes]) -> Any:
     """Open a picture by its own plugin. `Image.open` would take a large light field for a bomb."""
     from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
-    plugins = {
+    plugins: dict[bytes, Any] = {
         PNG_SIGNATURE: PngImagePlugin.PngImageFile,
         b"\xff\xd8": JpegImagePlugin.JpegImageFile,
         b"BM": BmpImagePlugin.BmpImageFile,

@@ -103,8 +103,9 @@ def _decode(data: bytes, max_pixels: int) -> Picture:
     if samples is None:
         raise InputError("damaged, or not a picture.")
     samples = swap_red_and_blue(samples)
-    if header.white and header.white != np.iinfo(samples.dtype).max:
-        stretch = np.iinfo(samples.dtype).max / header.white
+    full_scale = 256**samples.itemsize - 1
+    if header.white and header.white != full_scale:
+        stretch = full_scale / header.white
         samples = cv2.addWeighted(samples, stretch, samples, 0, 0)  # It rounds and saturates.
     return Picture(np.atleast_3d(samples), header)
 

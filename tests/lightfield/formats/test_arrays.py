@@ -53,6 +53,14 @@ def test_the_shape_gives_the_order_of_the_axes(tmp_path, caplog, name, axes):
     assert (f"taken as {axes} " in caplog.text) != axes.startswith("uvyx")
 
 
+def test_a_list_of_views_needs_its_grid(tmp_path):
+    path = save(tmp_path / "a.npy", LF=VIEWS.reshape(35, 48, 64, 3))
+
+    with pytest.raises(lf.InputError, match="--grid"):
+        lf.load(path)
+    assert_shows(lf.load(path, grid=(5, 7), views=3), VIEWS[1:4, 2:5])
+
+
 def test_the_axes_can_be_given(tmp_path):
     path = save(tmp_path / "a.npy", LF=arranged("uyvxc"))
 

@@ -3,6 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import scipy.io
 from click.testing import CliRunner
 
 import lightfield as lf
@@ -96,3 +97,30 @@ def test_odd_names_work(tmp_path, field, name):
         pytest.skip("this file system takes only valid Unicode")
 
     assert lf.load(tmp_path / os.fsdecode(name)).shape == field.shape
+
+
+def test_a_damaged_mat_file_does_not_stop_a_batch(tmp_path):
+    (tmp_path / "set").mkdir()
+    for name in ("a.mat", "b.mat"):
+        scipy.io.savemat(tmp_path / "set" / name, {"LF": np.ones((2, 2, 4, 4, 3), np.uint16)})
+    damaged = bytearray((tmp_path / "set/a.mat").read_bytes())
+    damaged[damaged.index(b"LF") + 5] ^= 1  # The type of its samples; SciPy's reader crashes.
+    (tmp_path / "set/a.mat").write_bytes(damaged)
+
+    result = CliRunner().invoke(
+        main, ["decode", str(tmp_path / "set"), "-o", str(tmp_path / "out")]
+    )
+
+    assert result.exit_code == 1
+    assert "a.mat: damaged" in result.stderr
+    assert [path.name for path in (tmp_path / "out").glob("*.h5")] == ["b.h5"]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_our_lenslet_export_is_read_with_its_tone(tmp_path, name):
+    light = np.random.default_rng(0).random((64, 80, 3))
+    lf.formats.write_image(tmp_path / name, light, bits=16)  # As export_lenslet writes it.
+
+    raw = lf.formats.load_undecoded(tmp_path / name)
+
+    np.testing.assert_allclose(raw.mosaic / 65535, light, atol=1e-4)

@@ -1,91 +1,19 @@
-"""The data that everything else passes around: light fields and focal stacks."""
+"""Light fields and focal stacks."""
 
 import io
-import math
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .color import to_float, to_grey, to_srgb8
-from .errors import InputError
-
-Window = tuple[slice, ...]
-"""A part of a light field or a stack: one slice for each axis before the channels."""
-
-
-@dataclass(frozen=True)
-class Optics:
-    """What links disparity to the world. Stored as a dict in ``metadata["optics"]``.
-
-    A point with disparity ``d`` is ``focal_length / pixel_size * baseline /
-    (d - infinity_disparity)`` metres away: the formula of stereo vision, for a pair of
-    neighbouring views.
-
-    Examples
-    --------
-    >>> optics = Optics.focused_at(2.0, focal_length=0.05, pixel_size=1e-5, baseline=0.0004)
-    >>> optics.distance([0.0, 1.0]).round(2).tolist()
-    [2.0, 1.0]
-    """
-
-    focal_length: float
-    """Of the main lens, in metres."""
-    pixel_size: float
-    """Width of one view pixel in the image plane, in metres."""
-    baseline: float
-    """Distance between neighbouring viewpoints, in metres."""
-    infinity_disparity: float
-    """Disparity of infinitely distant points."""
-    uncertainty: float = 0.0
-    """Relative error to expect in distances."""
-
-    @classmethod
-    def focused_at(
-        cls, distance: float, *, focal_length: float, pixel_size: float, baseline: float
-    ) -> "Optics":
-        """Return the optics of views that coincide at `distance`. All lengths are in metres.
-
-        For parallel cameras, whose views have not been shifted, `distance` is infinite.
-        """
-        lengths = focal_length, pixel_size, baseline
-        if not (distance > 0 and all(0 < length < math.inf for length in lengths)):
-            raise InputError("a camera's lengths and its distance of focus must be above zero.")
-        return cls(*lengths, infinity_disparity=-focal_length / pixel_size * baseline / distance)
-
-    @classmethod
-    def parse(cls, text: str) -> "Optics":
-        """Return the optics for ``"FOCAL_MM,PIXEL_UM,BASELINE_MM,FOCUS_M"``; see `focused_at`.
-
-        Examples
-        --------
-        >>> Optics.parse("50,10,0.4,2").distance(0).round(2).item()
-        2.0
-        """
-        try:
-            focal_mm, pixel_um, baseline_mm, focus_m = map(float, text.split(","))
-        except ValueError:
-            raise InputError(
-                f"the optics are {text!r}; expected four numbers: the focal length in mm, a view's "
-                "pixel in micrometres, the baseline in mm, and the distance of zero disparity in m."
-            ) from None
-        return cls.focused_at(
-            focus_m,
-            focal_length=focal_mm / 1e3,
-            pixel_size=pixel_um / 1e6,
-            baseline=baseline_mm / 1e3,
-        )
-
-    def distance(self, disparity: ArrayLike) -> np.ndarray:
-        """Return metres for disparities; infinite at that of infinity and beyond."""
-        parallax = np.maximum(np.asarray(disparity) - self.infinity_disparity, 0)
-        with np.errstate(divide="ignore"):
-            return self.focal_length / self.pixel_size * self.baseline / parallax
+from ..color import to_float, to_grey, to_srgb8
+from ..errors import InputError
+from .cropping import crop_metadata, crop_window
+from .optics import Optics
 
 
 class Pictured(ABC):
@@ -289,39 +217,6 @@ class FocalStack(Pictured):
 
     def __repr__(self) -> str:
         return "<FocalStack: {} slices of {} x {} x {}>".format(*self.images.shape)
-
-
-def crop_window(shape: Sequence[int], views: int | None, region: Sequence[int] | None) -> Window:
-    """Return the slices that keep the central `views` and the `region` of a field of `shape`."""
-    if views is not None and views < 1:
-        raise InputError(f"views is {views}; at least 1 is needed.")
-    grid = []
-    for count in shape[:2]:
-        kept = min(count, views or count)
-        grid.append(slice((count - kept) // 2, (count + kept) // 2))
-    rows, cols = shape[2:4]
-    try:
-        x, y, width, height = (0, 0, cols, rows) if region is None else map(operator.index, region)
-    except (TypeError, ValueError):
-        cause = f"the region is {region!r}; expected four whole numbers: x, y, width and height."
-        raise InputError(cause) from None
-    if not (0 <= x < x + width <= cols and 0 <= y < y + height <= rows):
-        raise InputError(
-            f"the region {x, y, width, height} is not a box (x, y, width, height) inside the "
-            f"picture of {cols} x {rows} pixels."
-        )
-    return (*grid, slice(y, y + height), slice(x, x + width))
-
-
-def crop_metadata(metadata: dict[str, Any], size: Sequence[int], box: Window) -> dict[str, Any]:
-    """Return a copy of `metadata` that says where `box` lies in the original picture."""
-    rows, cols = box
-    if (rows.stop - rows.start, cols.stop - cols.start) == tuple(size):
-        return dict(metadata)
-    whole = {"x": 0, "y": 0, "width": size[1], "height": size[0]}
-    earlier = metadata.get("crop")
-    crop = earlier if isinstance(earlier, dict) and earlier.keys() == whole.keys() else whole
-    return metadata | {"crop": crop | {"x": crop["x"] + cols.start, "y": crop["y"] + rows.start}}
 
 
 def _samples(values: ArrayLike, axes: str) -> np.ndarray:

@@ -1,0 +1,43 @@
+"""Choosing a part of a scene, whether it is in memory or still in its file."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from ..errors import InputError
+
+Window = tuple[slice, ...]
+"""A part of a light field or a stack: one slice for each axis before the channels."""
+
+
+def crop_window(shape: Sequence[int], views: int | None, region: Sequence[int] | None) -> Window:
+    """Return the slices that keep the central `views` and the `region` of a field of `shape`."""
+    if views is not None and views < 1:
+        raise InputError(f"views is {views}; at least 1 is needed.")
+    grid = []
+    for count in shape[:2]:
+        kept = min(count, views or count)
+        grid.append(slice((count - kept) // 2, (count + kept) // 2))
+    rows, cols = shape[2:4]
+    try:
+        x, y, width, height = (0, 0, cols, rows) if region is None else map(operator.index, region)
+    except (TypeError, ValueError):
+        cause = f"the region is {region!r}; expected four whole numbers: x, y, width and height."
+        raise InputError(cause) from None
+    if not (0 <= x < x + width <= cols and 0 <= y < y + height <= rows):
+        raise InputError(
+            f"the region {x, y, width, height} is not a box (x, y, width, height) inside the "
+            f"picture of {cols} x {rows} pixels."
+        )
+    return (*grid, slice(y, y + height), slice(x, x + width))
+
+
+def crop_metadata(metadata: dict[str, Any], size: Sequence[int], box: Window) -> dict[str, Any]:
+    """Return a copy of `metadata` that says where `box` lies in the original picture."""
+    rows, cols = box
+    if (rows.stop - rows.start, cols.stop - cols.start) == tuple(size):
+        return dict(metadata)
+    whole = {"x": 0, "y": 0, "width": size[1], "height": size[0]}
+    earlier = metadata.get("crop")
+    crop = earlier if isinstance(earlier, dict) and earlier.keys() == whole.keys() else whole
+    return metadata | {"crop": crop | {"x": crop["x"] + cols.start, "y": crop["y"] + rows.start}}
