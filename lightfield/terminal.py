@@ -139,12 +139,6 @@ def writing(target: Path, *inputs: Path | None, overwrite: bool) -> Iterator[Pat
         raise click.UsageError(_visible(str(error))) from error
 
 
-def refuse_overwriting(source: Path, output: Path) -> None:
-    """Stop a command whose output would replace its input."""
-    if source.exists() and output.exists() and output.samefile(source):
-        raise click.UsageError(_visible(f"{output} is the input; choose another name."))
-
-
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     """Return one decorator that adds several options, in the order given."""
 

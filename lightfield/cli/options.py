@@ -45,12 +45,6 @@ def check_suffix(path: Path, *suffixes: str, option: str = "--output") -> None:
         raise click.BadParameter(f"{path} must end in one of: {names}.", param_hint=option)
 
 
-def check_output(path: Path, source: Path, *suffixes: str, option: str = "--output") -> None:
-    """Refuse an unknown suffix, or the input itself, before any work is done."""
-    check_suffix(path, *suffixes, option=option)
-    lf.terminal.refuse_overwriting(source, path)
-
-
 @contextmanager
 def working_on(source: Path) -> Iterator[None]:
     """Name `source` in errors from algorithms, which know only arrays."""
