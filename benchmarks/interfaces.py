@@ -31,7 +31,7 @@ from skimage.data import astronaut
 import lightfield as lf
 import liveness
 from lightfield.decoding import Choice
-from lightfield.formats.naming import SUFFIXES
+from lightfield.formats import SUFFIXES
 from lightfield.viewer import write_page
 from liveness.training import Row, read_manifest, write_manifest
 
