@@ -147,6 +147,7 @@ def _session(part: str, threads: int, process: int) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # Both hoard memory.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     model = (WEIGHTS / f"{part}.onnx").read_bytes()
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -9,11 +9,11 @@ from ..compiled import in_bands
 from ..field import LightField
 from .aperture import RINGS, SPOKES, Aperture, agreeing_aperture
 from .evidence import left_over, spoke_costs
+from .matching import matched_range
 from .network import SHEAR_STEP, best_shear, shears_between, sweep
 from .star import Star, make_star
 
 _FIRST_SIDE, _SECOND_SIDE = 64, 128  # Of the copies: the root of their area, in pixels.
-_FARTHEST = 0.35  # The first look lets neighbouring views differ by this share of the picture.
 _MOST_SHEARS = 48
 _PLAUSIBLE = 3.0  # A shear whose logit is within this of a pixel's best suits that pixel.
 _STRAY = 0.1  # The percentage of pixels at each end of the range that may be wrong.
@@ -33,12 +33,10 @@ def survey(field: LightField, aperture: Aperture) -> tuple[Aperture, tuple[float
     """Return the views that agree with each other, and the far and near limits of the scene.
 
     A first look, at the nearest views alone, covers every disparity at which they still overlap
-    well. A second look, at all the views and a larger size, narrows that range.
+    well. The network, on all the views at a larger size, narrows that range.
     """
     star = make_star(field, aperture, aperture.spokes(1), shrink=_shrink(field, _FIRST_SIDE))
-    farthest = SHEAR_STEP * min(_FARTHEST * max(star.shape), _MOST_SHEARS / 2)
-    _, far, near = _look(star, -farthest, farthest)
-    far, near = (far - SHEAR_STEP) * star.unit, (near + SHEAR_STEP) * star.unit
+    far, near = star.unit * (matched_range(star) + SHEAR_STEP * np.array([-1, 1]))
 
     shrink = _shrink(field, _SECOND_SIDE)
     steps = aperture.spokes(min(RINGS, _MOST_SHEARS * shrink / (near - far)))
