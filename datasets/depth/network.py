@@ -1,13 +1,14 @@
 """The depth network in PyTorch, and its passage to and from the ONNX files that ship.
 
-It has two stages, the sweep and the refinement, of two parts each. An *encoder* turns each
+It has two stages, the sweep and the refinement. In each, an *encoder* turns every
 pixel's evidence into a few features; it sees no neighbours, so it can run on strips of a picture
 and the evidence is never held whole. A *chooser* is a U-Net (Ronneberger, Fischer and Brox 2015)
-over those features.
+over those features. The sweep ends with a *counter*, which adds what those two say.
 
 Volumes are laid out as (shear, channel, row, col), one scene at a time.
 """
 
+import functools
 import math
 import warnings
 from itertools import pairwise
@@ -33,10 +34,12 @@ class VolumeConv(nn.Conv2d):
         super().__init__(3 * inputs, outputs, size, stride, size // 2)
 
     def forward(self, volume: Tensor) -> Tensor:
-        nothing = torch.zeros_like(volume[:1])
-        padded, step = torch.cat([nothing, volume, nothing]), self.stride[0]
-        neighbours = [padded[:-2:step], padded[1:-1:step], padded[2::step]]
-        return super().forward(torch.cat(neighbours, 1))
+        farther, own, nearer = self.weight.chunk(3, 1)
+        nothing, step = torch.zeros_like(volume[:1]), self.stride[0]
+        padded = torch.cat([nothing, volume, nothing])
+        convolve = functools.partial(functional.conv2d, stride=step, padding=self.padding)
+        total = convolve(volume[::step], own, self.bias)
+        return total + convolve(padded[:-2:step], farther) + convolve(padded[2::step], nearer)
 
 
 class PixelMix(nn.Conv2d):
@@ -139,16 +142,26 @@ class SweepEncoder(nn.Module):
 
 
 class SweepChooser(nn.Module):
-    """A logit for each shear of each pixel, from its own votes and from its surroundings."""
+    """The votes of each pixel's surroundings, at half its size."""
 
     def __init__(self) -> None:
         super().__init__()
         self.context = UNet((16, 32, 48, 64), volume=True)
         self.vote = ShearMix(16, 8)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.vote(self.context(features))
+
+
+class SweepCounter(nn.Module):
+    """A logit for each shear of each pixel, from both kinds of vote. Shears are taken singly."""
+
+    def __init__(self) -> None:
+        super().__init__()
         self.count = plane_conv(8, 1, 3)
 
-    def forward(self, votes: Tensor, features: Tensor) -> Tensor:
-        votes = (votes + double_pixels(self.vote(self.context(features)))).relu()
+    def forward(self, votes: Tensor, context: Tensor) -> Tensor:
+        votes = (votes + double_pixels(context)).relu()
         # This is self.count(votes), but ONNX Runtime would compute eight outputs to keep one.
         each = functional.conv2d(votes, self.count.weight.transpose(0, 1), padding=1, groups=8)
         return each.sum(1, keepdim=True) + self.count.bias
@@ -183,12 +196,13 @@ class RivalChooser(nn.Module):
 
 
 class Network(nn.Module):
-    """The four parts, each under the name of its ONNX file."""
+    """The five parts, each under the name of its ONNX file."""
 
     def __init__(self) -> None:
         super().__init__()
         self.sweep_encoder = SweepEncoder()
         self.sweep_chooser = SweepChooser()
+        self.sweep_counter = SweepCounter()
         self.rival_encoder = RivalEncoder()
         self.rival_chooser = RivalChooser()
 
@@ -199,7 +213,8 @@ _SIGNATURES = {
         {"evidence": (9, MEASURES, 16, 16), "shears": (9, 1, 1, 1), "picture": (1, 4, 16, 16)},
         ["votes", "features"],
     ),
-    "sweep_chooser": ({"votes": (9, 8, 16, 16), "features": (9, 16, 8, 8)}, ["logits"]),
+    "sweep_chooser": ({"features": (9, 16, 8, 8)}, ["context"]),
+    "sweep_counter": ({"votes": (9, 8, 16, 16), "context": (9, 8, 8, 8)}, ["logits"]),
     "rival_encoder": (
         {
             "evidence": (1, RIVALS * MEASURES, 8, 8),

@@ -57,7 +57,8 @@ def loss_of(model: network.Network, example: Example) -> tuple[Tensor, Tensor]:
     star, shears, truth = example.star, example.shears, torch.from_numpy(example.truth)
     ys = xs = np.arange(0, len(truth), 2)
     inputs = runtime.sweep_inputs(star, shears, ys, xs, slice(0, len(ys)))
-    logits = model.sweep_chooser(*model.sweep_encoder(**_tensors(inputs)))[:, 0]
+    votes, features = model.sweep_encoder(**_tensors(inputs))
+    logits = model.sweep_counter(votes, model.sweep_chooser(features))[:, 0]
     loss = _sweep_loss(logits, torch.from_numpy(shears)[:, None, None], truth[::2, ::2])
 
     coarse = runtime.best_shear(logits.detach().numpy(), shears)

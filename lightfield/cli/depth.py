@@ -45,6 +45,8 @@ def depth(
 
     Disparity is in pixels per view step, and larger is nearer.
     """
+    import numpy as np  # Here, so that --help stays quick.
+
     check_suffix(output, ".png", ".pfm", ".npy", ".ply")
     if confidence:
         check_suffix(confidence, ".pfm", ".npy", option="--confidence")
@@ -65,7 +67,8 @@ def depth(
                     "need the raw picture.",
                     source,
                 )
-            result, colors = lf.depth.stored_disparity(source), None
+            stored = lf.lytro.read_disparity(source)
+            result, colors = lf.DisparityMap(stored, np.ones_like(stored)), None
         else:
             field = lf.load(source, **reading)
             if metres and not field.optics:
@@ -86,7 +89,7 @@ def depth(
 
 def _holds_depth_map(source: Path) -> bool:
     is_container = source.is_file() and source.suffix.lower() == ".lfp"
-    return is_container and lf.lytro.kind_of(source) in ("stack", "depth")
+    return is_container and lf.lytro.kind_of(source) in ("stack", "depth", "perspectives")
 
 
 def _summary(result: "lf.DisparityMap") -> str:

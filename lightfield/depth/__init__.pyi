@@ -2,7 +2,6 @@ from .estimate import disparity_at, estimate_disparity
 from .export import save_disparity
 from .maps import DisparityMap
 from .sharpness import sharpest_slice, slice_at
-from .stored import stored_disparity
 
 __all__ = [
     "DisparityMap",
@@ -11,5 +10,4 @@ __all__ = [
     "save_disparity",
     "sharpest_slice",
     "slice_at",
-    "stored_disparity",
 ]

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..field import LightField
-from .aperture import Aperture, lit_aperture
+from .aperture import RINGS, Aperture, lit_aperture
+from .centring import seen_from_centre
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
 from .network import SHEAR_STEP, best_shear, refine, shears_between, smoothed, sweep
@@ -15,7 +16,8 @@ from .survey import survey, with_thin_things
 from .tiles import Window, in_tiles
 
 _MOST_SHEARS = 48  # A wider range is swept with fewer views, and then with smaller ones.
-_TILE_PIXELS, _TILE_SAMPLES = 420_000, 9_000_000  # A sample is one pixel at one shear.
+_TILE_PIXELS, _TILE_SAMPLES = 330_000, 7_600_000  # A sample is one pixel at one shear.
+_SPARE_SHEARS = 2  # That rounding adds to a range.
 _CONTEXT = 48  # The pixels around a point that have a say in its disparity, parallax aside.
 _HALF_CONFIDENCE = 0.2  # An expected error, in pixels of the outermost view.
 
@@ -107,9 +109,10 @@ def _learned(
 ) -> np.ndarray:
     """Return the disparity and the confidence that the network gives, as (2, rows, cols)."""
     far, near = limits
-    steps = aperture.spokes(reach=_MOST_SHEARS / (near - far))
+    steps = aperture.spokes(min(RINGS, _MOST_SHEARS / (near - far)))
     reach = np.abs(steps).max()
-    shrink = min(math.ceil((near - far) * reach / _MOST_SHEARS), *field.shape[2:4])
+    span = (near - far) * reach  # In pixels of the outermost view, and so in shears.
+    shrink = min(math.ceil(span / _MOST_SHEARS), *field.shape[2:4])
 
     def estimate(window: Window) -> np.ndarray:
         star = make_star(field, aperture, steps, window=window)
@@ -123,11 +126,10 @@ def _learned(
         disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape))
         disparity = smoothed(disparity, error) * star.unit
         confidence = 1 / (1 + (error / SHEAR_STEP / _HALF_CONFIDENCE) ** 2)
-        return _seen_from_centre(field, aperture, disparity, confidence)
+        return seen_from_centre(field, aperture, disparity, confidence)
 
-    pixels = min(
-        _TILE_PIXELS, round(_TILE_SAMPLES * shrink**2 / ((near - far) * reach / shrink + 1))
-    )
+    samples_per_pixel = (span / shrink + _SPARE_SHEARS) / shrink**2
+    pixels = min(_TILE_PIXELS, round(_TILE_SAMPLES / samples_per_pixel))
     margin = _CONTEXT + math.ceil(max(-far, near) * reach / 2)
     return in_tiles(estimate, field.shape[2:4], pixels=pixels, margin=margin)
 
@@ -137,38 +139,3 @@ def _enlarged(image: np.ndarray, factor: int, shape: tuple[int, int]) -> np.ndar
     for axis, length in enumerate(shape):
         image = image.take(np.arange(length) // factor, axis=axis, mode="clip")
     return image
-
-
-def _seen_from_centre(
-    field: LightField, aperture: Aperture, disparity: np.ndarray, confidence: np.ndarray
-) -> np.ndarray:
-    """Move the reference view's maps to the middle of the grid, where an even grid has no view.
-
-    Nearer points cover farther ones. What comes into sight continues the surface behind.
-    """
-    maps = np.array([disparity, confidence])
-    for axis, (offsets, index) in enumerate(
-        zip(field.view_offsets, aperture.reference, strict=True)
-    ):
-        if offsets[index] != 0:
-            lines = maps if axis else maps.transpose(0, 2, 1)
-            lines[...] = _moved_along_rows(lines, offsets[index])
-    return maps
-
-
-def _moved_along_rows(maps: np.ndarray, offset: float) -> np.ndarray:
-    """Move each pixel by `offset` times its disparity, which is the first of `maps`."""
-    rows, cols = maps.shape[1:]
-    ys, xs = np.unravel_index(maps[0].argsort(axis=None), (rows, cols))  # From far to near.
-    targets = np.rint(xs + offset * maps[0, ys, xs]).astype(int).clip(0, cols - 1)
-    ranks = np.full((rows, cols), -1)
-    np.maximum.at(ranks, (ys, targets), np.arange(len(ys)))
-
-    # A gap takes the farther of the pixels at its two ends, which is the one of lower rank.
-    ends = []
-    for side in (np.s_[:, :], np.s_[:, ::-1]):
-        last_filled = np.maximum.accumulate((ranks[side] >= 0) * np.arange(cols), axis=1)
-        end = np.take_along_axis(ranks[side], last_filled, axis=1)[side]
-        ends.append(np.where(end >= 0, end, len(ys)))
-    source = np.minimum(*ends)
-    return maps[:, ys[source], xs[source]]

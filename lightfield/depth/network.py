@@ -23,7 +23,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 _FEWEST_SHEARS = 12
 _RIVALRY = 7  # The side of the square in which a pixel finds its rivals.
 _SAME_SURFACE, _GRAIN = 0.1, 4.0  # The bilateral filter's deviations, in disparity and in pixels.
-_STRIP = 16  # Rows of evidence that are held at once.
+_STRIP, _RIVAL_STRIP = 16, 32  # Rows of evidence that are held at once.
 _SWEEP_BLOCK, _REFINE_BLOCK = 16, 8  # The U-Nets need sides that are multiples of these.
 
 
@@ -45,12 +45,20 @@ def sweep(star: Star, shears: np.ndarray) -> np.ndarray:
         for top in range(start * _STRIP, stop * _STRIP, _STRIP):
             bottom = top + _STRIP
             inputs = sweep_inputs(star, shears, ys, xs, slice(top, bottom))
-            encoded = _session("sweep_encoder", 1, os.getpid()).run(None, inputs)
+            encoded = _run("sweep_encoder", inputs)
             votes[:, :, top:bottom], features[:, :, top // 2 : bottom // 2] = encoded
 
     in_bands(encode, len(ys) // _STRIP)
-    chooser = _session("sweep_chooser", thread_count(), os.getpid())
-    [logits] = chooser.run(None, {"votes": votes, "features": features})
+    [context] = _run("sweep_chooser", {"features": features}, threads=thread_count())
+    logits = np.empty((len(shears), 1, len(ys), len(xs)), np.float32)
+
+    def count(start: int, stop: int) -> None:
+        for k in range(start, stop):
+            [logits[k]] = _run(
+                "sweep_counter", {"votes": votes[k, None], "context": context[k, None]}
+            )
+
+    in_bands(count, len(shears))
     rows, cols = star.shape
     return logits[:, 0, : (rows + 1) // 2, : (cols + 1) // 2]
 
@@ -75,14 +83,14 @@ def refine(star: Star, disparity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     features = np.empty((1, 32, len(ys), len(xs)), np.float32)
 
     def encode(start: int, stop: int) -> None:
-        for top in range(start * 2 * _STRIP, stop * 2 * _STRIP, 2 * _STRIP):
-            strip = slice(top, min(top + 2 * _STRIP, len(ys)))
+        for top in range(start * _RIVAL_STRIP, stop * _RIVAL_STRIP, _RIVAL_STRIP):
+            strip = slice(top, min(top + _RIVAL_STRIP, len(ys)))
             inputs = rival_inputs(star, rivals, relief, ys, xs, strip)
-            [features[:, :, strip]] = _session("rival_encoder", 1, os.getpid()).run(None, inputs)
+            [features[:, :, strip]] = _run("rival_encoder", inputs)
 
-    in_bands(encode, -(-len(ys) // (2 * _STRIP)))
-    chooser = _session("rival_chooser", thread_count(), os.getpid())
-    logits, corrections, log_error = (out[0] for out in chooser.run(None, {"features": features}))
+    in_bands(encode, math.ceil(len(ys) / _RIVAL_STRIP))
+    verdict = _run("rival_chooser", {"features": features}, threads=thread_count())
+    logits, corrections, log_error = (part[0] for part in verdict)
     chosen = np.take_along_axis(rivals + corrections, logits.argmax(axis=0)[None], axis=0)
     rows, cols = star.shape
     return chosen[0, :rows, :cols], np.exp(log_error[0, :rows, :cols])
@@ -135,6 +143,10 @@ def rival_inputs(
 def _widened(strip: slice, length: int) -> np.ndarray:
     """Return a strip's rows and one more on each side, which `measure` needs."""
     return np.arange(strip.start - 1, strip.stop + 1).clip(0, length - 1)
+
+
+def _run(part: str, inputs: dict[str, np.ndarray], *, threads: int = 1) -> list[np.ndarray]:
+    return _session(part, threads, os.getpid()).run(None, inputs)
 
 
 @functools.cache

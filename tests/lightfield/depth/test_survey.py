@@ -29,3 +29,12 @@ def test_shears_are_added_for_a_wire_in_front(brightness, nearest):
     aperture = lit_aperture(field)
     star = make_star(field, aperture, aperture.spokes())
     assert with_thin_things(star, shears_between(-1.5, 1.5))[-1] == nearest
+
+
+@pytest.mark.parametrize("disparity", [0, 1, -30])
+def test_a_fine_texture_that_fades_when_shrunk_gives_a_sane_range(disparity):
+    texture = np.random.default_rng(0).random((560, 560), np.float32)
+    corners = 30 + disparity * np.arange(-1, 2)
+    field = lf.LightField([[texture[y : y + 500, x : x + 500] for x in corners] for y in corners])
+    _, (far, near) = survey(field, lit_aperture(field))
+    assert disparity - 4 < far < disparity < near < disparity + 4
