@@ -165,7 +165,8 @@ def _fit_centers(
     is_used = np.add.outer(range(_DEGREE + 1), range(_DEGREE + 1)).ravel() <= _DEGREE
     if len(indices) < _LENSES_PER_TERM * is_used.sum():
         return plain
-    terms = polyvander2d(*plain.field_positions(lattice_points).T, [_DEGREE] * 2)[:, is_used] * root
+    x, y = plain.field_positions(lattice_points).T
+    terms = polyvander2d(x, y, [_DEGREE, _DEGREE])[:, is_used] * root
     normal, wanted = terms.T @ terms, terms.T @ errors
     everywhere = np.stack(np.meshgrid(*np.linspace(0, 2 * plain.middle, _PROBES).T), axis=-1)
 

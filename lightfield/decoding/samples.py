@@ -130,7 +130,8 @@ def sensor_samples(
         calibration = _choose(raw, calibration)
     note = None
     if isinstance(calibration, Choice):
-        calibration, note = calibration.load(raw), calibration.note
+        note = calibration.note
+        calibration = calibration.load(raw)
     if cause := mismatch(calibration.capture, raw.capture):
         raise InputError(f"{cause}.", raw.path)
     return SensorSamples(raw, calibration, note, _exposures(raw, calibration))
