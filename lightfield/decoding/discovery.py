@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -19,19 +18,12 @@ from ..lytro.spans import Span
 from ..lytro.summary import WHITE_IMAGE_NAME
 from ..media import PICTURE_SUFFIXES
 from .calibration import Calibration, mismatch
+from .folders import entries_of, files_below, files_near
 from .whites import WhiteImage, is_even, load_white
 
 _PHOTOGRAPH_SUFFIXES = {".lfr", ".lfp", ".raw", *PICTURE_SUFFIXES}
 _EXTRAS = re.compile(r"(HOTPIXEL\.BIN|unit_info\.json)$", re.IGNORECASE)
 _WHITE_WORD = re.compile(r"(?<![a-z])(white.?(image|wall)?|flat.?field)s?(?![a-z])", re.IGNORECASE)
-_CALIBRATION_FOLDER = re.compile(
-    r"sn-\w+|[AB]?\d{9,11}|cameras|unitdata|caldata.*|(t1)?calib(rations?)?(.?data)?|"
-    r"whites?(.?images?)?|lytro(\.lytrolib)?",
-    re.IGNORECASE,
-)
-_LEVELS_UP = 3  # From a Desktop library's picture folder to the folder that holds the library.
-_LEVELS_DOWN = 3  # Below a single picture's folder, which may be someone's whole home.
-_MAX_FOLDERS = 2000  # Likewise.
 _DARK_FRAMES = 2
 _MAX_OBJECTIONS = 4
 _SELF = "The picture's own lens pattern is used."
@@ -114,28 +106,17 @@ class WhiteImages:
     @classmethod
     def near(cls, source: PathLike | None) -> "WhiteImages":
         """Search a folder, or a file's folder, and what is named as calibration in three above."""
-        if source is None:
-            return cls([])
-        path = Path(os.path.abspath(source))  # noqa: PTH100 (links are not to be followed)
-        folder = path if path.is_dir() else path.parent
-        files = list(_files(folder, bounded=folder != path))
-        for parent in folder.parents[:_LEVELS_UP]:
-            for entry in _entries(parent):
-                if not entry.is_dir():
-                    files.append(Path(entry))
-                elif _CALIBRATION_FOLDER.fullmatch(entry.name):
-                    files += _files(Path(entry), bounded=True)
-        return cls(list(dict.fromkeys(files)))
+        return cls([] if source is None else files_near(source))
 
     @classmethod
     def at(cls, path: PathLike) -> "WhiteImages":
         """Take a white image, a photograph of a white wall, an archive, or a folder of any."""
         given = Path(path)
         if given.is_dir():
-            return cls(list(_files(given, bounded=False)), given)
+            return cls(list(files_below(given, bounded=False)), given)
         Span.of(given)
         if is_archive(given.name) and given.suffix.lower() != ".tar":
-            neighbours = map(Path, _entries(given.parent))
+            neighbours = map(Path, entries_of(given.parent))
             return cls([path for path in neighbours if path.stem == given.stem], given)
         return cls([given], given) if is_archive(given.name) else cls._single(given)
 
@@ -306,28 +287,3 @@ def _distance(white: Capture, picture: Capture) -> tuple[float, ...]:
     steps = [(white.zoom_step, picture.zoom_step), (white.focus_step, picture.focus_step)]
     gaps = [float("inf") if a is None or b is None else abs(a - b) for a, b in steps]
     return white.serial != picture.serial, *gaps, -(white.exposure_time or 0)
-
-
-def _entries(folder: Path) -> list[os.DirEntry]:
-    """Return a folder's entries but hidden ones and broken links; none if it cannot be listed."""
-    try:
-        with os.scandir(folder) as entries:
-            visible = [entry for entry in entries if not entry.name.startswith(".")]
-    except OSError:
-        return []
-    present = [entry for entry in visible if not entry.is_symlink() or os.path.exists(entry)]  # noqa: PTH110
-    return sorted(present, key=lambda entry: entry.name)
-
-
-def _files(root: Path, *, bounded: bool) -> Iterator[Path]:
-    """Yield the files below a folder, breadth first. Linked folders are entered once."""
-    queue, seen = [(root, 0)], {root.resolve()}
-    for folder, depth in queue:
-        for entry in _entries(folder):
-            if not entry.is_dir():
-                yield Path(entry)
-            elif not bounded or (depth < _LEVELS_DOWN and len(queue) < _MAX_FOLDERS):
-                real = Path(entry).resolve()
-                if real not in seen:
-                    seen.add(real)
-                    queue.append((Path(entry), depth + 1))
