@@ -5,16 +5,17 @@ python benchmarks/stacks.py ASSETS [--scenes N] [--placements N]
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
-from unittest import mock
 
 import cv2
 import numpy as np
 
 import lightfield as lf
 from liveness import Face
-from liveness.simulation import Corpus, Recipe, scene
-from liveness.stacks import measure_relief, nose_slice
+from liveness.presentation import Presentation
+from liveness.simulation import Corpus, Recipe
+from liveness.stacks import measure_relief
 
 SLICES = 21
 
@@ -78,36 +79,56 @@ def stacks_of(field, face, rng):
     yield "the same, unknown order", lf.FocalStack(images), cropped, even
 
 
-def simulated_scenes(assets, count, people):
-    """Yield what each scene is, and the scene. Every other head comes again, hollow."""
+def behind_a_hole(field, truth, rng):
+    """Put a textured board with an oval hole in front of a face, as a hollow mask is mounted."""
+    face, shape = truth.face, field.shape[2:4]
+    millimetre = 6.5e-4 * (face.box[2] / 150) ** 2
+    plane = truth.nose_disparity + rng.uniform(300, 600) * millimetre
+    texture = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), rng.uniform(1, 3))
+    board = field.views.mean() * rng.uniform(0.5, 2) * (1 + 0.2 * texture / texture.std())
+    x, y = face.coordinates((0, 0, *shape[::-1]))
+    radius = np.hypot(x, (y - 0.3) / 1.35) / rng.uniform(1.1, 1.6)
+    opacity = np.clip((radius - 1) * face.eye_distance, 0, 1)
+    layer, views = np.dstack([board * opacity, opacity]).astype(np.float32), field.views.copy()
+    down, across = field.view_offsets
+    for u, v in np.ndindex(field.shape[:2]):
+        shift = np.array([[1, 0, -plane * across[v]], [0, 1, -plane * down[u]]])
+        seen = cv2.warpAffine(layer, shift, shape[::-1], flags=cv2.INTER_LANCZOS4, borderMode=1)
+        views[u, v] = views[u, v] * (1 - seen[..., 1:]) + seen[..., :1]
+    return lf.LightField(views, field.weights)
+
+
+def simulated_fields(assets, count, people):
+    """Yield what each face is, its grey field and its truth. Every other head comes again, hollow."""
     recipe = Recipe(
         scenes=count, seed=5, people=people, heads=("mesh",) if people[0] >= 0.8 else ("scan",),
-        faces=(1,), face_size=(150, 300), cameras=("illum",), views=(9,), frame=(400, 480),
-        decoded=1,
+        faces=(1,), face_size=(160, 300), cameras=("illum",), views=(9,), frame=(400, 480),
+        decoded=0, compressed=0,
     )  # fmt: skip
-    corpus, solid = Corpus(recipe, assets), scene.head_depth
+    solid, hollow = (Corpus(own, assets) for own in (recipe, replace(recipe, relief=(-1, -1))))
     for index in range(count):
-        made = corpus[index]
-        yield made.truths[0].label, made
-        if made.truths[0].label == "live" and index % 4 < 2:
-            with mock.patch.object(scene, "head_depth", lambda *args: -solid(*args)):
-                yield "hollow", corpus[index]
+        scene = solid[index]
+        yield scene.truths[0].label, scene.field.to_grey(), scene.truths[0]
+        if scene.truths[0].label == "live" and index % 4 < 2:
+            scene = hollow[index]
+            field, truth = scene.field.to_grey(), scene.truths[0]
+            yield "hollow", field, truth
+            yield "mounted", behind_a_hole(field, truth, np.random.default_rng(index)), truth
 
 
 def simulated(assets, count, people):
     rng = np.random.default_rng(0)
     verdicts, misses = defaultdict(lambda: defaultdict(list)), defaultdict(list)
-    for kind, made in simulated_scenes(assets, count, people):
-        truth = made.truths[0]
-        for name, stack, face, planes in stacks_of(made.field.to_grey(), truth.face, rng):
-            verdicts[name][kind].append(measure_relief(stack, face).verdict)
+    for kind, field, truth in simulated_fields(assets, count, people):
+        for name, stack, face, planes in stacks_of(field, truth.face, rng):
+            shown = Presentation(stack, face)
+            verdicts[name][kind].append(shown.relief.verdict)
             away = np.abs(planes - truth.nose_disparity)
-            misses[name].append(away[nose_slice(stack, face)] - away.min())
-    print(
-        "| Simulated stack | Heads | Attacks | Hollow faces | Nose slice |\n|---|---|---|---|---|"
-    )
+            misses[name].append(away[shown.nose_plane] - away.min())
+    print("| Simulated stack | Heads | Attacks | Hollow faces | Behind a hole | Nose slice |")
+    print("|---" * 6 + "|")
     for name, kinds in verdicts.items():
-        counts = [tally(kinds[kind]) for kind in ("live", "spoof", "hollow")]
+        counts = [tally(kinds[kind]) for kind in ("live", "spoof", "hollow", "mounted")]
         print("|", " | ".join([name, *counts, f"{np.mean(np.less(misses[name], 0.02)):.0%}"]), "|")
 
 

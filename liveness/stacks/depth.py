@@ -9,8 +9,9 @@ import lightfield as lf
 
 from ..faces.face import Face
 from ..faces.head import FACE_MM
-from ..relief import X, Y, cell_sums
+from ..relief import cell_sums
 from .contrast import weigh_focus
+from .order import nearer_side
 from .shape import DepthEvidence
 from .sweep import EYE_DISTANCE, EYE_ROW, SIZE, Sweep, follow_focus, zoom_out
 
@@ -18,8 +19,6 @@ _LEAST_BLUR = 1e-3
 """The blur that a millimetre makes on a 150 px face through about half a Lytro's aperture."""
 _LARGEST_FACE = 200
 """In pixels. A larger face may only have been enlarged, so no more blur is expected of it."""
-_BEHIND_MM = 250.0
-"""Whatever is this far from the nose is no part of the person."""
 
 
 @dataclass(frozen=True)
@@ -51,28 +50,16 @@ class StackDepth:
 
     @cached_property
     def nearer(self) -> int:
-        """1 if larger planes are nearer, -1 if they are farther, 0 if nothing tells.
-
-        Without disparities, a head looks exactly like a hollow face in the reverse order. But
-        what surrounds a head, far from its plane, is behind it.
-        """
+        """1 if larger planes are nearer, -1 if they are farther, 0 if nothing tells."""
         if self.stack.disparities is not None:
             return 1
-        wide, _ = _evidence(zoom_out(self.sweep, self.stack), self.evidence.face, zoom=2)
-        below, above = self._far_cells(self.evidence, 1.6) + self._far_cells(wide, 3.2)
-        return int(below > 3 * above + 2) - int(above > 3 * below + 2)
+        wide = zoom_out(self.sweep, self.stack)
+        evidence, _ = _evidence(wide, self.evidence.face, zoom=2)
+        return nearer_side(self.evidence, evidence, wide.crops, self.per_millimetre)
 
     def slice_at(self, plane: float) -> int:
         """Return the index in the stack of the slice that is focused nearest to a plane."""
         return int(self.sweep.slices[np.abs(self.sweep.planes - plane).argmin()])
-
-    def _far_cells(self, evidence: DepthEvidence, spread: float) -> np.ndarray:
-        """Count the cells around the face that are clearly below it, and clearly above it."""
-        depth, weight = evidence.cells(evidence.x / spread, (evidence.y - 0.4) / spread + 0.4)
-        offset = depth - self.evidence.head.nose
-        clear = (np.abs(offset) - _BEHIND_MM * self.per_millimetre) * np.sqrt(weight) > 2
-        clear &= spread * np.hypot(X, (Y - 0.4) / 1.25) > 1
-        return np.bincount(offset[clear] > 0, minlength=2)
 
 
 def measure_depth(stack: lf.FocalStack, face: Face) -> StackDepth:
