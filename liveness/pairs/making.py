@@ -20,6 +20,8 @@ Rule = Literal["sharpest", "offset"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 ApertureLike = float | lf.rendering.Aperture
 
+_SAME_VIEW = 0.95
+"""Two crops that correlate so well are aligned, whatever their focus."""
 _STACK_OFFSET = 0.5
 """The offset rule's step in a stack, whose scale is unknown: a blur, in pixels of its sweep."""
 
@@ -176,9 +178,10 @@ def _from_photographs(
     face = _located(face, nose, nose.shape[:2])
     first = _crop(nose, _pair_matrix(face))
     # The face is where it was, if the camera stood still, or else it is one of those found.
-    guesses = [ear_face] if ear_face else [face, *find_faces(ear)]
-    seconds = [_registered(ear, _pair_matrix(guess), first) for guess in guesses]
-    return DefocusPair(first, max(seconds, key=lambda second: _likeness(first, second)))
+    seconds = [_registered(ear, _pair_matrix(ear_face or face), first)]
+    if ear_face is None and _correlation(first, seconds[0]) < _SAME_VIEW:
+        seconds += [_registered(ear, _pair_matrix(found), first) for found in find_faces(ear)]
+    return DefocusPair(first, max(seconds, key=lambda second: _correlation(first, second)))
 
 
 def _registered(image: np.ndarray, matrix: np.ndarray, like: np.ndarray) -> np.ndarray:
@@ -186,7 +189,7 @@ def _registered(image: np.ndarray, matrix: np.ndarray, like: np.ndarray) -> np.n
     return _crop(image, matrix @ track(np.array([like, _crop(image, matrix)]), 0)[1])
 
 
-def _likeness(first: np.ndarray, second: np.ndarray) -> float:
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED).item())
 
 

@@ -1,9 +1,12 @@
 """Which way a stack's focus runs, where no disparities say so.
 
 A head gives the same slices as a hollow face in the reverse order, so the face cannot tell. Its
-surroundings can. An outline always belongs to the nearer of the two things that meet there, and
-is sharp where that one is (Marshall et al. 1996). So if the outline around a face is in focus with
-the face, and what lies beyond it is not, then that is behind it.
+surroundings can, if they are far from it and on one side. They are taken to be a background, and
+not something that the face looks through, when two things hold:
+
+- The outline around the face is in focus with the face. An outline belongs to the nearer of the
+  two things that meet there, and is sharp where that one is.
+- They do not pass under the chin, where a person has a neck.
 """
 
 import cv2
@@ -18,13 +21,14 @@ _BEHIND_MM = 250.0
 _SIGMAS = 2.0
 _MIDDLE_Y, _OVAL = 0.4, 1.25
 """The face coordinate of a head's middle, and its height over its width."""
+_NECK_Y, _NECK_HALF_WIDTH, _NECK_HALF_HEIGHT = 2.3, 0.45, 0.45
 _ANGLES = np.linspace(0, 2 * np.pi, 72, endpoint=False)
 _RADII = np.arange(0.8, 2.2, 0.03)
 """Where a head's outline can lie, in eye distances across."""
 _MOST_BEND = 3
 """By how many of the `_RADII` an outline may move from one angle to the next."""
-_MOST_FOREIGN = 0.3
-"""The share of the outline that may lie with the surroundings: an edge there can mislead."""
+_MOST_FOREIGN = 0.18
+"""The share of the outline or neck that may lie with the surroundings, as noise can mislead."""
 
 
 def nearer_side(
@@ -48,9 +52,20 @@ def nearer_side(
         nearer = -1
     else:
         return 0
-    depth, weight = _outline_depth(wide, wide_crops)
-    is_foreign = (nearer * (nose - depth) - reach) * np.sqrt(weight) > 0
-    return nearer if is_foreign.sum() <= _MOST_FOREIGN * np.count_nonzero(weight) else 0
+
+    def is_persons(depth: np.ndarray, weight: np.ndarray) -> bool:
+        is_far = (nearer * (nose - depth) > reach) & (weight > 0)
+        return bool(is_far.sum() <= _MOST_FOREIGN * np.count_nonzero(weight))
+
+    is_background = is_persons(*_outline_depth(wide, wide_crops)) and is_persons(*_neck_depth(wide))
+    return nearer if is_background else 0
+
+
+def _neck_depth(evidence: DepthEvidence) -> tuple[np.ndarray, np.ndarray]:
+    """Return the depth of the cells under the chin, and their weight."""
+    depth, weight = evidence.cells(evidence.x / 2, (evidence.y - _NECK_Y) / 2)
+    is_neck = (np.abs(2 * X) <= _NECK_HALF_WIDTH) & (np.abs(2 * Y) <= _NECK_HALF_HEIGHT)
+    return depth[is_neck], weight[is_neck]
 
 
 def _far_cells(evidence: DepthEvidence, spread: float, nose: float, reach: float) -> np.ndarray:

@@ -5,6 +5,7 @@ import lightfield as lf
 from liveness import Face
 from liveness.stacks import measure_relief
 from tests.liveness.stacks.scenes import PLANES, compressed, cut_out, shaken, slices
+from tests.scenes import textured_plane
 
 UNEVEN = np.array([-0.9, -0.75, -0.3, -0.2, 0.05, 0.1, 0.45, 0.6, 1.1])
 
@@ -89,3 +90,18 @@ def test_a_real_flat_board_is_never_live_and_its_error_is_honest(data):
     assert "live" not in [relief.verdict for relief in reliefs]
     assert np.sqrt(np.mean([relief.sigmas**2 for relief in reliefs])) < 2
     assert np.median([relief.error for relief in reliefs]) < 0.25
+
+
+@pytest.mark.parametrize("hole", [1.1, 1.4])
+def test_a_hollow_face_behind_a_hole_is_not_taken_for_a_head_before_a_wall(hole):
+    field, face = cut_out("hollow", wall=None)
+    board = textured_plane(1.3, views=field.shape[:2], shape=field.shape[2:4]).views
+    x, y = face.coordinates((0, 0, *field.shape[3:1:-1]))
+    step = 1.3 / face.eye_distance  # The edge of the hole moves with the board.
+    for u, v in np.ndindex(field.shape[:2]):
+        radius = np.hypot(x + step * (v - 3), (y + step * (u - 3) - 0.3) / 1.2) / hole
+        opening = np.clip((1 - radius) * face.eye_distance, 0, 1)[..., None]
+        board[u, v] += opening * (field.views[u, v] - board[u, v])
+    stack = lf.FocalStack(slices(lf.LightField(board), np.linspace(-1, 2, 13)))
+
+    assert measure_relief(stack, face).verdict != "live"
