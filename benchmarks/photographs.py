@@ -62,7 +62,7 @@ def sharpness():
         studio = Studio(rig)
         for name, paint in paints.items():
             gains = []
-            for disparity in -0.5, 0.0, 0.15, 0.4, 0.8:
+            for disparity in -0.5, 0.0, 0.25, 0.8:
                 layers = [Layer(disparity, paint)]
                 negative = studio.prepare(layers, known_depth=False)
                 truth, _ = studio.truth(layers, negative.scale)

@@ -13,6 +13,7 @@ _BAYER_CELL = np.array([0.25, 0.5, 0.25], np.float32)
 _BAND_PERIOD = 14  # View pixels: rows of an F01's lenses are 8.6 pixels apart, and blocks 8.
 _BAND_TINT = 0.06  # Differences in tint up to this are evened out,
 _BAND_GUIDANCE = 0.4  # and so are those in log luma, when multiplied by this.
+_SATURATION = 0.8  # Beside shadows that have lost their colour, the rest would look garish.
 
 
 def with_typical_facts(raw: RawImage, *, has_white_image: bool) -> RawImage:
@@ -48,6 +49,6 @@ def mend_jpeg_color(picture: np.ndarray, color_matrix: np.ndarray) -> np.ndarray
     for _ in range(2):
         smooth = cv2.bilateralFilter(guided, 2 * _BAND_PERIOD + 1, _BAND_TINT, _BAND_PERIOD / 2)
         guided[..., :2] = smooth[..., :2]
-    red, blue = 2 * guided[..., 0], 2 * guided[..., 1]
+    red, blue = (1 + _SATURATION * (2 * guided[..., channel] - 1) for channel in (0, 1))
     green = 2 - (red + blue) / 2
     return cv2.transform(luma * np.dstack([red, green, blue]), color_matrix)

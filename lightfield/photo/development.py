@@ -21,7 +21,9 @@ SCALES = 0.25, 8.0
 MAX_STRENGTH = 4.0
 FocusSetting = str | float | tuple[float, float]
 
+_SAME_APERTURE = 0.05  # An f-number this close to the lens's own is taken to mean that.
 _BARE_CONTRAST = 0.5
+_TOLERATED_STOPS = 1.0
 
 
 def develop(
@@ -77,7 +79,8 @@ def develop(
     Notes
     -----
     A bare frame, which has no metadata, gets automatic exposure and a contrast of 0.5 by default,
-    and automatic white balance unless it was stored as a JPEG.
+    and automatic white balance unless it was stored as a JPEG. A field from an unknown camera is
+    brightened, if need be, to within a stop of automatic exposure.
 
     Examples
     --------
@@ -107,7 +110,7 @@ def develop(
         picture = add_detail(picture, negative.rays, shot, denoise)
     if denoise:
         picture = filters.remove_fringes(picture, denoise**2 * negative.noise)
-    picture = filters.remove_ringing(filters.sharpen(picture, sharpen, shot.seen_disparity))
+    picture = filters.remove_ringing(filters.sharpen(picture, sharpen, shot.ray_spacing))
     picture = filters.resize(look.apply(picture), photo_shape(negative, scale))
     return np.minimum(picture, 1, out=picture)
 
@@ -140,6 +143,8 @@ def compose(
 ) -> Shot:
     """Return the geometry that a photographer's settings stand for."""
     aperture = min(negative.f_number / (f_number or negative.f_number), MAX_APERTURE)
+    if abs(aperture - 1) < _SAME_APERTURE:
+        aperture = 1.0
     if not isinstance(focus, str):
         far = near = focus_plane(negative, focus, scale)
     elif focus == "auto":
@@ -176,8 +181,13 @@ def _look(
     if white_balance is None:
         # Where JPEG dropped a mosaic's colour it left equal counts, which any balance would tint.
         white_balance = "auto" if negative.is_bare and not negative.is_jpeg else "shot"
-    if exposure is None:
-        exposure = "auto" if negative.is_bare else 0.0
+    if exposure is None and negative.is_bare:
+        exposure = "auto"
+    elif exposure is None and not negative.camera:
+        # Other decoders leave out the camera's exposure, and their views are often far too dark.
+        exposure = max(tone.exposure_stops("auto", negative.preview) - _TOLERATED_STOPS, 0.0)
+    elif exposure is None:
+        exposure = 0.0
     if contrast is None:
         contrast = _BARE_CONTRAST if negative.is_bare else 0.0
     return tone.Look.of(negative.preview, negative.camera, white_balance, exposure, contrast)

@@ -11,6 +11,7 @@ from ..compiled import in_bands, inner_kernel
 from ..rendering.projection import (
     Projection,
     displacement,
+    dither,
     first_surface,
     is_hidden,
     nearest_pixel,
@@ -26,21 +27,22 @@ FINE = 2
 _PARTS = 4  # Each has sums of its own, so that threads never write to the same place.
 _BAND_LENSES = 8000
 _MARGIN = 2  # Fine pixels around the picture, so that a sample at its edge needs no special case.
-_SQUARED_SHARES = 0.3  # The mean sum of the squares of a sample's nine shares.
+_SQUARED_SHARES = np.float32(0.3)  # The mean sum of the squares of a sample's nine shares.
 _X, _Y, _VALUE, _WEIGHT, _CHANNEL = range(5)  # The rows of a lens's table of samples.
 
 
 def compare(
     expected: np.ndarray, dark: np.float32, rays: Rays, shot: Shot, *, wanted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> list[tuple[np.ndarray, ...]]:
     """Compare the samples with `expected`, a picture of `shot` on the fine grid.
 
-    Returns the sums of ``w * error``, ``w * (expected + dark)`` and ``(w * error)**2`` at each fine
-    pixel, where ``w`` is a sample's weight there. They are whole only at the view pixels `wanted`.
+    Returns, for each channel, the sums of ``w * error``, ``w * (expected + dark)`` and
+    ``(w * error)**2`` at each fine pixel, where ``w`` is a sample's weight there. They are whole
+    only at the view pixels that are `wanted`.
     """
     planes = np.pad(expected.transpose(2, 0, 1), ((0, 0), (_MARGIN,) * 2, (_MARGIN,) * 2), "edge")
     planes = np.ascontiguousarray(planes, np.float32)
-    sums = np.zeros((_PARTS, *planes.shape[1:], 4), np.float32)
+    sums = np.zeros((_PARTS, *planes.shape, 4), np.float32)
     camera, table = shot.camera.for_kernels(), shot.surfaces
     # A lens is passed over if none of its samples can land on a wanted pixel.
     side = 2 * shot.travel + 3
@@ -57,8 +59,10 @@ def compare(
                 _add_lenses(grid, lenses, matters, table, camera, samples)
 
     in_bands(add_parts, _PARTS)
-    excess, total, scatter, _ = cv2.split(sums.sum(axis=0)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN])
-    return excess, total, scatter * np.float32(_SQUARED_SHARES)
+    for part in sums[1:]:
+        sums[0] += part
+    inside = sums[0, :, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    return [tuple(cv2.split(channel)[:3]) for channel in inside]
 
 
 @inner_kernel
@@ -119,10 +123,11 @@ def _follow_rays(
     xs, ys, weights = samples[_X], samples[_Y], samples[_WEIGHT]
     for i in range(count):
         ux, uy = xs[i], ys[i]
+        right, down = dither(ux, uy)
         d = first_surface(table, real_camera(), x, y, ux, uy)
         dx, dy = displacement(camera, d, ux, uy)
         xs[i], ys[i] = x + d * ux + dx, y + d * uy + dy
-        if is_hidden(table, camera, xs[i], ys[i], d, ux, uy):
+        if is_hidden(table, camera, xs[i] + right, ys[i] + down, d, ux, uy):
             weights[i] = 0
 
 
@@ -142,13 +147,13 @@ def _add_samples(
         top, down = _spline(samples[_Y, i])
         if not (0 <= left < cols - 3 and 0 <= top < rows - 2):
             continue
-        corner = top * cols + left
-        level = _read(
-            expected, int(samples[_CHANNEL, i]) * rows * cols + corner, cols, down, across
-        )
+        corner = (int(samples[_CHANNEL, i]) * rows + top) * cols + left
+        level = _read(expected, corner, cols, down, across)
         weight = samples[_WEIGHT, i]
         error = weight * (samples[_VALUE, i] - level)
-        terms = vector4(error, weight * (max(level, float32(0)) + dark), error * error, error)
+        terms = vector4(
+            error, weight * (max(level, float32(0)) + dark), _SQUARED_SHARES * error**2, error
+        )
         for k in range(3):
             _add_three(sums, 4 * (corner + k * cols), across, down[k] * terms)
 

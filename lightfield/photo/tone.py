@@ -18,6 +18,7 @@ _LAMPS = 2500.0, 9000.0
 _TINT, _SCENE_TINT = 0.05, 0.15
 _CLIPPING = 0.85  # Of the sensor's white: from here on a highlight fades to neutral.
 _MID_GREY = 0.18
+_TYPICAL_MEAN = 0.13  # Light meters aim half a stop below mid-grey.
 _AUTO_STOPS = -2.0, 4.0
 _HEADROOM = 1.6  # How far above white automatic exposure may lift the brightest 2 %.
 _WHITE_PERCENTILE = 99.9
@@ -103,14 +104,14 @@ def balance_matrix(setting: str | float, preview: np.ndarray, camera: dict[str, 
 
 
 def exposure_stops(setting: str | float, preview: np.ndarray) -> float:
-    """Return the stops to add. "auto" aims the mean at mid-grey, as far as highlights allow."""
+    """Return the stops to add. "auto" meters the mean light, and spares the highlights."""
     if setting != "auto":
         if isinstance(setting, str) or not abs(setting) <= MAX_STOPS:
             raise InputError(f"the exposure is {setting!r}; use 'auto', or stops within 10 of 0.")
         return float(setting)
     light = np.maximum(to_grey(preview)[::2, ::2], 1e-6)
     mean = np.square(np.sqrt(light).mean())  # Less swayed by a lamp than the plain mean.
-    gain = min(_MID_GREY / mean, _HEADROOM / np.percentile(light, 98))
+    gain = min(_TYPICAL_MEAN / mean, _HEADROOM / np.percentile(light, 98))
     if light.max() > 0.9:  # Darkening would turn what the sensor clipped grey.
         gain = max(gain, 1)
     return float(np.clip(np.log2(gain), *_AUTO_STOPS))

@@ -8,7 +8,7 @@ from numba import float32, uintp
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
-from .projection import Projection, displacement, first_surface, is_hidden, real_camera
+from .projection import Projection, displacement, dither, first_surface, is_hidden, real_camera
 from .vectors import lane, load4, store, vector4
 
 _STRIP = 16  # Rows whose sums stay in the cache while every view is added.
@@ -88,10 +88,11 @@ def _follow_map(
 def _follow_rays(
     rays: np.ndarray, table: np.ndarray, camera: Projection, top: int, ux: float, uy: float
 ) -> None:
+    right, down = dither(ux, uy)
     for row in range(rays.shape[1]):
         for col in range(rays.shape[2]):
             x, y = float32(col), float32(top + row)
-            d = first_surface(table, camera, x, y, ux, uy)
+            d = first_surface(table, camera, x + right, y + down, ux, uy)
             dx, dy = displacement(camera, d, ux, uy)
             x, y = x - dx - d * ux, y - dy - d * uy
             hidden = is_hidden(table, real_camera(), x, y, d, ux, uy)

@@ -19,6 +19,8 @@ from numba import float32, uintp
 
 from ..compiled import inner_kernel
 
+_SCRAMBLE = np.float32(0.7548777)  # One over the plastic number: its multiples spread evenly.
+
 
 class Projection(NamedTuple):
     """A synthetic camera. Places in the aperture are ``x`` and ``y`` in view steps."""
@@ -76,6 +78,17 @@ def real_camera() -> Projection:
     """Return the projection that the field's own views have."""
     zero = float32(0)
     return Projection(zero, zero, zero, zero, float32(1), zero, zero)
+
+
+@inner_kernel
+def dither(ux: float, uy: float) -> tuple[float, float]:
+    """Return an offset of up to a pixel that differs from view to view, and is 0 in the middle.
+
+    An outline in a disparity map is a staircase. When each view looks it up in a slightly
+    different place, their mean passes smoothly from one surface to the other.
+    """
+    x, y = _SCRAMBLE * ux + _SCRAMBLE**2 * uy, _SCRAMBLE * uy - _SCRAMBLE**2 * ux
+    return float32(2) * (x - np.rint(x)), float32(2) * (y - np.rint(y))
 
 
 @inner_kernel

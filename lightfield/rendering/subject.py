@@ -9,10 +9,10 @@ from .aperture import aperture_radius
 _CENTRE_WEIGHTING = 0.25  # Standard deviation of the attention, as a share of the picture's side.
 _LEAST_CONFIDENCE = 0.1
 _RIVAL_SHARE = 0.15  # A nearer surface wins with this share of the largest one's weight.
-# These three are in pixels of parallax between the middle of the aperture and its rim.
+# These four are in pixels of parallax between the middle of the aperture and its rim.
 _BIN = 0.1
 _SURFACE_DEPTH = 0.5
-_SUBJECT_DEPTH = 2.0
+_BEHIND, _IN_FRONT = 2.0, 8.0  # A blurred nose or paw spoils a picture more than a blurred ear.
 
 
 def find_subject(field: LightField, depth: DisparityMap) -> tuple[float, float, float]:
@@ -42,15 +42,15 @@ def find_subject(field: LightField, depth: DisparityMap) -> tuple[float, float, 
 
     peak = _nearest_peak(parallax, attention)
 
-    def percentiles(within: float, percents: list[float]) -> list[float]:
-        part = np.abs(parallax - peak) <= within
+    def percentiles(behind: float, in_front: float, percents: list[float]) -> list[float]:
+        part = (parallax >= peak - behind) & (parallax <= peak + in_front)
         weights = attention[part]
         return np.percentile(
             disparity[part], percents, weights=weights, method="inverted_cdf"
         ).tolist()
 
-    (plane,) = percentiles(_SURFACE_DEPTH + _BIN, [50])
-    far, near = percentiles(_SUBJECT_DEPTH, [5, 98])
+    (plane,) = percentiles(_SURFACE_DEPTH + _BIN, _SURFACE_DEPTH + _BIN, [50])
+    far, near = percentiles(_BEHIND, _IN_FRONT, [5, 99])
     return min(far, plane), plane, max(near, plane)
 
 

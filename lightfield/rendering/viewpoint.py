@@ -140,11 +140,22 @@ class Shot:
         defocus = seen - seen.clip(self.camera.far, self.camera.near)
         return defocus * np.float32(self.aperture * aperture_radius(self.field))
 
+    @cached_property
+    def ray_spacing(self) -> np.ndarray:
+        """How far apart the rays of one view pixel land, for each view step between them."""
+        camera, seen = self.camera, self.seen_disparity
+        return seen - camera.spread * (seen - seen.clip(camera.far, camera.near))
+
+    @property
+    def is_physical(self) -> bool:
+        """Whether the real lens took these very rays, so that depth is not needed to place them."""
+        camera, (middle, _) = self.camera, self._source_circle
+        return camera.far == camera.near and camera.spread == 1 and middle == tuple(self.viewpoint)
+
     def picture(self) -> np.ndarray:
         """Render the picture, in linear light."""
-        camera, (middle, radius) = self.camera, self._source_circle
-        if camera.far == camera.near and camera.spread == 1 and middle == tuple(self.viewpoint):
-            # The real lens took these very rays, so depth is not needed to place them.
+        camera, (_, radius) = self.camera, self._source_circle
+        if self.is_physical:
             picture = refocus(self.field, camera.far, aperture=self._circle(radius))
         elif camera.spread * radius > 1 or radius <= _LEAST_RADIUS:
             picture = self._gather(radius).mean
@@ -178,8 +189,7 @@ def _mend(wide: Gathered, narrow: np.ndarray) -> np.ndarray:
 
     Where they differ by more than noise, the disparity is wrong or the pixel shows two surfaces.
     """
-    middle = narrow.shape[2] // 2
-    light = np.abs(wide.mean[..., middle])
+    light = np.abs(wide.mean[..., narrow.shape[2] // 2])
     dark = _DARK * float(np.percentile(light[::4, ::4], 98)) + 1e-12
     # Photon noise has a variance in proportion to the light.
     disagreement = cv2.blur(wide.variance / (light + dark), (3, 3))
@@ -200,9 +210,9 @@ def _merge_ghosts(picture: np.ndarray, blur_radius: np.ndarray, view_radius: flo
         # The blur of a foreground reaches beyond its outline, over whatever lies behind.
         reach = 2 * round(spacing * view_radius / 2) + 1
         foreground = np.where(blur_radius > 0, share, 0)
-        share = np.maximum(share, np.minimum(2 * cv2.blur(foreground, (reach, reach)), 1))[
-            ..., None
-        ]
+        share = np.maximum(share, np.minimum(2 * cv2.blur(foreground, (reach, reach)), 1))
+        # Fading in keeps the staircase of an outline in the disparity map from showing.
+        share = cv2.blur(cv2.erode(share, np.ones((3, 3), np.uint8)), (3, 3))[..., None]
         total, weight = (
             np.atleast_3d(cv2.GaussianBlur(part, (0, 0), 0.6 * spacing))
             for part in (picture * share, share)

@@ -22,6 +22,15 @@ def test_stripes_finer_than_the_lenses_appear_without_false_ones(disparity, angl
     assert from_views / 0.5 < 0.15
 
 
+def test_a_chosen_plane_shows_its_stripes_even_where_the_depth_map_is_wrong():
+    raw = STUDIO.shoot([Layer(0.38, scenes.stripes(0.7, contrast=0.5))])
+    photo = lf.develop(raw, STUDIO.calibration, focus=0.38, disparity=np.full(STUDIO.shape, -0.6))
+
+    true, false = scenes.stripe_contrasts(photo, STUDIO, 0.7, 0)
+    assert true / 0.5 > 0.4
+    assert false / 0.5 < 0.06
+
+
 @pytest.mark.parametrize("studio", [STUDIO, Studio(F01.but(shape=(276, 344), bias=0))])
 def test_a_photograph_is_two_decibels_better_than_the_best_enlargement(studio):
     layers = [Layer(0.3, LEAVES)]

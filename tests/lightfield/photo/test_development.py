@@ -54,7 +54,7 @@ def test_a_small_aperture_is_no_noisier_and_denoising_helps():
 
 def test_exposure_is_in_stops_and_highlights_roll_off_softly():
     np.testing.assert_allclose(uniform(0.1, 0.05, 0.02, exposure=2), (0.4, 0.2, 0.08), rtol=1e-3)
-    np.testing.assert_allclose(uniform(0.03, exposure="auto"), 0.18, rtol=0.01)
+    np.testing.assert_allclose(uniform(0.03, exposure="auto"), 0.13, rtol=0.01)
 
     ramp = lf.LightField(np.broadcast_to(np.linspace(0, 2, 200), (3, 3, 8, 200)))
     curve = lf.develop(ramp, disparity=np.zeros((8, 200)), scale=1)[4, 4:-4, 0]
