@@ -1,6 +1,6 @@
-"""Feed random patches of light fields to PyTorch: python load_patches.py FOLDER
+"""Feed random patches of light fields to PyTorch. Only each patch is read from disk.
 
-FOLDER holds .h5 files, as `lightfield decode` writes them. Only each patch is read from disk.
+python examples/load_patches.py liveness-demo/scene fields
 """
 
 import sys
@@ -29,6 +29,15 @@ class Patches(Dataset):
         return torch.from_numpy(patch.views)
 
 
+def save_as_hdf5(source, stem):
+    lf.save(source.load(), f"{stem}.h5")
+
+
 if __name__ == "__main__":
-    for batch in DataLoader(Patches(Path(sys.argv[1])), batch_size=8, shuffle=True, num_workers=2):
+    inputs, folder = map(Path, sys.argv[1:])
+    # Decode once; later runs skip what is done.
+    for outcome in lf.batch.run(save_as_hdf5, lf.batch.find_sources([inputs]), output=folder):
+        print(outcome.source.path, outcome.error or outcome.status)
+
+    for batch in DataLoader(Patches(folder), batch_size=8, shuffle=True, num_workers=2):
         print(tuple(batch.shape), f"mean {batch.mean():.3f}")

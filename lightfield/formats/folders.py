@@ -100,7 +100,7 @@ class _Pictures:
                 if path:
                     image = first if path == files[0] else self.read(path, box)
                     if image.shape != first.shape:
-                        raise InputError(f"one of it and {files[0].name} is grey.", path)
+                        raise InputError(f"it or {files[0].name} is grey, but not both.", path)
                     images[index] = image
 
         in_bands(read_band, len(paths))

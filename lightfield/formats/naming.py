@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..media import PICTURE_SUFFIXES
-from .table import SUFFIXES  # noqa: F401
 
 NOTES = "lightfield.json"
 """The file in which a folder of views or slices keeps what its pictures cannot."""

@@ -40,18 +40,30 @@ def unpack(samples: np.ndarray, tone: Tone) -> Samples:
     from ..compiled import in_bands
 
     light = np.empty((*samples.shape[:-1], colours), np.float32)
-    weights = np.empty(samples.shape[:-1], np.float32) if has_weight else None
+    weights = np.empty((*samples.shape[:-1], 1), np.float32) if has_weight else None
 
-    def convert(start: int, stop: int) -> None:
-        for row in range(start, stop):
-            for channel in range(colours):
-                light[..., row, :, channel] = tone.light(samples[..., row, :, channel])
-            if weights is not None:
-                weight = to_float(samples[..., row, :, -1]) * np.float32(tone.scale)
-                weights[..., row, :] = np.clip(weight, 0, 1)
+    def convert(part: tuple) -> None:
+        if samples[part].flags.c_contiguous and not has_weight:
+            light[part] = tone.light(samples[part])
+            return
+        for channel in range(colours):
+            light[part][..., channel] = tone.light(samples[part][..., channel])
+        if weights is not None:
+            weight = to_float(samples[part][..., -1]) * np.float32(tone.scale)
+            weights[part][..., 0] = np.clip(weight, 0, 1)
 
-    in_bands(convert, samples.shape[-3])
-    return Samples(light, weights if has_weight and np.any(weights) else None, tone.assumption)
+    def convert_band(start: int, stop: int) -> None:
+        for part in parts[start:stop]:
+            convert(part)
+
+    # Follow the order in which the samples lie: whole pictures, or one row of all views at once.
+    parts: list[tuple] = list(np.ndindex(samples.shape[:-3]))
+    if len(parts) > 1 and not samples[parts[0]][0].flags.c_contiguous:
+        parts = [np.s_[..., row, :, :] for row in range(samples.shape[-3])]
+    in_bands(convert_band, len(parts))
+    if weights is None or not weights.any():  # Some programs leave the channel empty.
+        return Samples(light, None, tone.assumption)
+    return Samples(light, weights[..., 0], tone.assumption)
 
 
 def _channels(packed: np.ndarray) -> tuple[int, bool]:

@@ -22,13 +22,13 @@ def peek(path: Path, options: Options) -> dict[str, Any]:
 
 
 def read(path: Path, options: Options) -> "Stored | lytro.RawImage":
-    """Open a picture as what the user, its marks or its pattern say that it is, in that order."""
+    """Open a picture as its marks or the options say or, failing both, as its pattern shows."""
     if options.stack and (slices := series_with(path)):
         return open_slices(slices, {}, options)
-    if options.grid:
-        return mosaics.open_mosaic(media.read_picture(path), options.grid, options)
     if options.tile or eslf.is_marked(path, media.peek_picture(path)):
         return eslf.open_eslf(media.read_picture(path), path, options)
+    if options.grid:
+        return mosaics.open_mosaic(media.read_picture(path), options.grid, options)
     if options.calibration is None and options.bayer is None:
         picture = media.read_picture(path)
         tile = eslf.shown_tile(picture)

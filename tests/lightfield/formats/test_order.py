@@ -101,3 +101,14 @@ def test_real_fields_show_their_order(data, caplog, name):
 
     assert "seem to be" not in caplog.text
     assert "view_order" not in field.metadata
+
+
+@pytest.mark.parametrize("name", ["illum-dino", "f01-checker"])
+def test_real_views_are_put_back_in_order(tmp_path, data, name):
+    views = lf.color.to_srgb8(lf.load(data / "fields" / name, views=5).views[:, :, :200, :240])
+
+    for index, fault in enumerate(FAULTS.values()):
+        assert_shows(lf.load(write(tmp_path / f"{index}.npy", fault(views))), views)
+    assert_shows(lf.load(write(tmp_path / "mosaic.png", views)), views)
+    save_pictures(tmp_path / "counted", views[1:4], lambda r, c, i: f"{i}.bmp")
+    assert_shows(lf.load(tmp_path / "counted"), views[1:4])
