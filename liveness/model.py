@@ -69,9 +69,7 @@ class Model:
         for name in self.classifiers:
             cue_named(name)
         if missing := {*self.weights, *self.limits} - set(self.classifiers):
-            raise ValueError(
-                f"the model has no classifier for {', '.join(missing)}."
-            )
+            raise ValueError(f"the model has no classifier for {', '.join(missing)}.")
         if self.demand.least_margin is None and not self.weights:
             raise ValueError("a model without cues must ask for depth.")
 

@@ -196,15 +196,15 @@ def _regressed(
     maps: Sequence[np.ndarray], causes: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the least-squares weight of each cause in each map, and what is left of the maps."""
-    inner = np.array([_inner(own) for own in maps], float)
-    design = np.array([_inner(cause).ravel() for cause in causes], float)
-    fits = np.linalg.lstsq(design @ design.T, design @ inner.reshape(len(maps), -1).T)[0]
+    inner = np.array([_inner(own) for own in maps])
+    design = np.array([_inner(cause).ravel() for cause in causes])
+    fits = np.linalg.lstsq(design @ design.T, design @ inner.reshape(len(maps), -1).T, 1e-6)[0]
     return fits, inner - (fits.T @ design).reshape(inner.shape)
 
 
 def _local_effect(difference: np.ndarray, response: np.ndarray, instrument: np.ndarray) -> float:
     """Return the RMS of ``e`` in ``difference = e * response``, or 0 if it could be chance."""
-    moments, energies = (_cell_sums(own * instrument) for own in (difference, response))
+    moments, energies = (_cell_means(own * instrument) for own in (difference, response))
     # Cells with strong edges are turned down, so that a few of them cannot outvote the face.
     weights = 1 / (np.abs(energies) + 3 * np.median(np.abs(energies)) + 1e-30)
     moments, energies = moments * weights, energies * weights
@@ -213,9 +213,10 @@ def _local_effect(difference: np.ndarray, response: np.ndarray, instrument: np.n
     return float(np.sqrt(agreement / energy)) if agreement > _SIGMAS * chance and energy > 0 else 0
 
 
-def _cell_sums(values: np.ndarray) -> np.ndarray:
+def _cell_means(values: np.ndarray) -> np.ndarray:
     rows, cols = np.array(values.shape) // _CELL
-    return values[: rows * _CELL, : cols * _CELL].reshape(rows, _CELL, cols, _CELL).sum(axis=(1, 3))
+    whole_cells = values[: rows * _CELL, : cols * _CELL]
+    return cv2.resize(whole_cells, (cols, rows), interpolation=cv2.INTER_AREA).astype(float)
 
 
 def _neighbour_products(cells: np.ndarray) -> float:

@@ -17,6 +17,7 @@ import lightfield as lf
 
 from ..faces.alignment import face_crop
 from ..faces.face import Box
+from .phases import phase_codes
 
 BLOCKS = {
     "patterns": 6 * 3 * 59,
@@ -57,6 +58,13 @@ def describe_texture(images: Sequence[np.ndarray] | np.ndarray, box: Box) -> np.
         Slices or views of one scene. The sharpest is described in full, and five spread evenly
         through the sequence in part.
     box : (x, y, width, height)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> picture = np.random.default_rng(0).random((40, 40, 3), np.float32)
+    >>> describe_texture([picture], (0, 0, 40, 40)).size == sum(BLOCKS.values())
+    True
     """
     crops = [face_crop(image, box) for image in images]
     sharpest = max(range(len(crops)), key=lambda index: _sharpness(crops[index]))
@@ -68,7 +76,7 @@ def describe_texture(images: Sequence[np.ndarray] | np.ndarray, box: Box) -> np.
         patterns[sharpest],
         np.mean([patterns[index] for index in spread], axis=0),
         [_adjacent_patterns(level) for level in pyramids[sharpest][:2]],
-        _phases(pyramids[sharpest][0]),
+        _histograms(phase_codes(pyramids[sharpest][0])),
     ]
     detail = np.array([_detail(pyramids[index]) for index in (sharpest, *spread)])
     detail[1:] -= detail[0]
@@ -138,19 +146,6 @@ def _adjacent_patterns(channels: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-def _phases(channels: np.ndarray) -> np.ndarray:
-    """Local phase quantisation in 5 x 5 windows (Ojansivu and Heikkila 2008)."""
-    wave, flat = np.exp(-2j * np.pi * np.arange(-2, 3) / 5), np.ones(5)
-    codes = np.zeros_like(channels)
-    for down, across in ((flat, wave), (wave, flat), (wave, wave), (wave.conj(), wave)):
-        kernel = np.outer(down, across)
-        for part in (kernel.real, kernel.imag):
-            codes += codes
-            for code, channel in zip(codes, channels, strict=True):
-                code += cv2.filter2D(channel, cv2.CV_32F, part.astype(np.float32)) > 0.01
-    return _histograms(codes)
-
-
 def _colour(channels: np.ndarray) -> np.ndarray:
     """Distributions of colour in the whole crop, its middle and its rim; and tint by brightness."""
     _, saturation, value, luma, red, blue = channels.astype(np.float32)
@@ -159,12 +154,15 @@ def _colour(channels: np.ndarray) -> np.ndarray:
     planes = np.array([saturation, value, luma, red, blue, red + blue, *tint])
     y, x = np.ogrid[-1 : 1 : luma.shape[0] * 1j, -1 : 1 : luma.shape[1] * 1j]
     radius = np.hypot(x, y)
+    whole, middle, rim = radius >= 0, radius < 0.5, radius > 0.9
     parts = []
-    for region in (radius >= 0, radius < 0.5, radius > 0.9):
+    for region in (whole, middle, rim):
         pixels = np.sort(planes[:, region])
         ranks = (np.array(_QUANTILES) * pixels.shape[1]).astype(int)
         parts += [pixels.mean(axis=1), pixels.std(axis=1), pixels[:, ranks].ravel()]
-    pixels = planes[2:5].reshape(3, -1)
+
+    # Print and screens tint shadows and highlights differently.
+    pixels = np.array([luma, red, blue]).reshape(3, -1)
     by_brightness = np.array_split(pixels[1:, np.argsort(luma, axis=None)], 4, axis=1)
     parts += [band.mean(axis=1) for band in by_brightness]
     covariance = np.cov(pixels) + 0.1 * np.eye(3)
@@ -189,6 +187,8 @@ def _spectrum(channels: np.ndarray) -> np.ndarray:
     tiles = tiles[:, :: _TILE // 2, :: _TILE // 2].astype(np.float32)
     tiles -= tiles.mean(axis=(3, 4), keepdims=True)
     taper = np.hanning(_TILE + 2)[1:-1].astype(np.float32)
-    spectra = np.abs(fft.rfft2(tiles * np.outer(taper, taper)))
-    ranked = np.sort(np.log(spectra.reshape(len(channels), -1, spectra[0, 0, 0].size) + 1), axis=1)
-    return np.array([half.mean(axis=1) for half in np.array_split(ranked, 2, axis=1)])
+    tiles *= np.outer(taper, taper)
+    spectra = np.abs(fft.rfft2(tiles)).reshape(len(channels), -1, _TILE * (_TILE // 2 + 1))
+    by_frequency = np.log(spectra.transpose(0, 2, 1) + 1, order="C")
+    by_frequency.sort()
+    return np.array([half.mean(axis=2) for half in np.array_split(by_frequency, 2, axis=2)])
