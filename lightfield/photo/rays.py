@@ -9,8 +9,6 @@ from ..color import to_grey
 from ..decoding import SensorSamples
 from ..field import LightField
 
-_DISC_STEPS = 33
-
 
 class Lenses(NamedTuple):
     """A band of a lenslet image. A pixel's aperture position is ``(pixel - center) @ axes``."""
@@ -43,9 +41,6 @@ class Rays(Protocol):
     def measured(self, picture: np.ndarray) -> np.ndarray:
         """Return a linear sRGB picture in the channels that the samples measure."""
 
-    def aperture(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the aperture positions ``(n, 2)`` that samples have, and their weights."""
-
 
 @dataclass(frozen=True)
 class SensorRays:
@@ -76,13 +71,6 @@ class SensorRays:
     def measured(self, picture: np.ndarray) -> np.ndarray:
         inverse = np.linalg.pinv(self.samples.color_matrix).astype(np.float32)
         return (picture.reshape(-1, len(inverse)) @ inverse.T).reshape(picture.shape)
-
-    def aperture(self) -> tuple[np.ndarray, np.ndarray]:
-        # Lens centres fall anywhere between pixels, so together the lenses fill the disc.
-        steps = np.linspace(-1, 1, _DISC_STEPS)
-        disc = np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2)
-        weights = np.maximum(1 - np.square(disc).sum(axis=1), 0)
-        return disc * self.samples.radius @ self.samples.view_axes, weights
 
 
 @dataclass(frozen=True)
@@ -116,9 +104,3 @@ class ViewRays:
 
     def measured(self, picture: np.ndarray) -> np.ndarray:
         return to_grey(picture)[..., None]
-
-    def aperture(self) -> tuple[np.ndarray, np.ndarray]:
-        down, across = self.field.view_offsets
-        offsets = np.dstack(np.meshgrid(across, down)).reshape(-1, 2)
-        radii = np.square(offsets / [len(across) / 2, len(down) / 2]).sum(axis=1)
-        return offsets, self.field.view_weights.ravel() * np.maximum(1 - radii**2, 0)

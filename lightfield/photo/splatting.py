@@ -53,16 +53,27 @@ def compare(
             first, last = (rays.count * edge // _PARTS for edge in (part, part + 1))
             for lens in range(first, last, _BAND_LENSES):
                 lenses = rays.band(lens, min(lens + _BAND_LENSES, last))
-                pixels = math.prod(int(2 * radius) + 2 for radius in lenses.radii)
-                samples = np.empty((5, pixels), np.float32)
                 grid = sums[part].ravel(), planes.ravel(), planes.shape[1:], dark
-                _add_lenses(grid, lenses, matters, table, camera, samples)
+                _add_lenses(grid, lenses, matters, table, camera, _room_for_a_lens(lenses))
 
     in_bands(add_parts, _PARTS)
     for part in sums[1:]:
         sums[0] += part
     inside = sums[0, :, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
     return [tuple(cv2.split(channel)[:3]) for channel in inside]
+
+
+def list_samples(lenses: Lenses, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the lens, the aperture position and the weight of each sample of `chosen` lenses."""
+    room = _room_for_a_lens(lenses)
+    tables = [room[:, : _read_lens(room, lenses, lens)].copy() for lens in chosen]
+    samples = np.concatenate([room[:, :0], *tables], axis=1)
+    counts = np.array([table.shape[1] for table in tables], int)
+    return np.repeat(chosen, counts), samples[[_X, _Y]].T, samples[_WEIGHT]
+
+
+def _room_for_a_lens(lenses: Lenses) -> np.ndarray:
+    return np.empty((5, math.prod(int(2 * radius) + 2 for radius in lenses.radii)), np.float32)
 
 
 @inner_kernel

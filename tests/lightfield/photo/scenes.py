@@ -19,7 +19,9 @@ SMALL_ILLUM = ILLUM.but(shape=(396, 496))
 _ROW, _COL = np.array([(i, j) for i in range(-2, 3) for j in range(-2, 3) if abs(i + j) < 3]).T
 # The spacing gives these points the second moment of a hexagon whose width is one pitch.
 _LENS_POINTS = 0.2345 * (_COL + _ROW * np.exp(1j * np.pi / 3)) * np.exp(1j * np.pi / 6)
-_PIXEL_POINTS = ((np.outer(np.arange(-9, 10), [7, 8]) + 9) % 19 - 9) / 19
+# Paired with them so that the two blurs multiply, as independent ones do.
+_HALF = np.array([[-8, 3, -1, 4, 6, 5, -9, 2, -7], [3, -6, 2, -7, 9, -4, 1, 8, -5]]).T
+_PIXEL_POINTS = np.concatenate([_HALF, [[0, 0]], -_HALF[::-1]]) / 19
 
 
 @dataclass(frozen=True)
