@@ -99,7 +99,7 @@ def behind_a_hole(field, truth, rng):
 
 
 def simulated_fields(assets, count, people):
-    """Yield what each face is, its grey field and its truth. Every other head comes again, hollow."""
+    """Yield each face's kind, grey field and truth. Every other head comes again, hollow."""
     recipe = Recipe(
         scenes=count, seed=5, people=people, heads=("mesh",) if people[0] >= 0.8 else ("scan",),
         faces=(1,), face_size=(160, 300), cameras=("illum",), views=(9,), frame=(400, 480),

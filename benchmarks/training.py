@@ -1,6 +1,6 @@
 """`liveness evaluate` on a simulated stand-in for a lab's stacks: its errors and its speed.
 
-    python benchmarks/training.py PORTRAITS FOLDER [--large]
+    python benchmarks/training.py PORTRAITS FOLDER [--only errors|features|fitting]
 
 The stacks are tight face crops, one live to six attacks, written to FOLDER on the first run. Like
 published Illum stacks they are JPEGs of varying brightness, refocused by bilinear shifts, with
@@ -9,10 +9,7 @@ cast, tone curve, blur and pattern, among changes of light and focus from captur
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
+import tempfile
 import time
 import timeit
 from dataclasses import replace
@@ -22,8 +19,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from liveness.defocus import VARIANTS, DefocusClassifier
-from liveness.training import Row, read_manifest, write_manifest
+from liveness.training import Row, evaluate, fit_model, paper_splits, read_manifest, write_manifest
+from liveness.training.cache import FeatureCache
+from liveness.training.dataset import Dataset, Measurements
+from liveness.training.samples import Sampler, no_progress
+from liveness.training.trainer import training_descriptors
 
 # Gains of red, green and blue; saturation; gamma; black level; blur in pixels; strength and period
 # of the medium's own pattern (ink or moire).
@@ -92,10 +92,14 @@ def write_stacks(portraits, folder):
                 stack = folder / person / f"{attack} {session}"
                 stack.mkdir(parents=True, exist_ok=True)
                 crop = face_crop(portrait, points[:, :2].astype(float), rng)
-                for index, image in enumerate(slices(crop, medium, depth_of(attack, len(crop)), rng)):
+                for index, image in enumerate(
+                    slices(crop, medium, depth_of(attack, len(crop)), rng)
+                ):
                     cv2.imwrite(str(stack / f"{index}.jpg"), image)
                 label, attack = ("live", "") if attack == "live" else ("spoof", attack)
-                rows.append(Row(stack, label, person, attack, kind="stack", extra={"simulated": "yes"}))
+                rows.append(
+                    Row(stack, label, person, attack, kind="stack", extra={"simulated": "yes"})
+                )
     write_manifest(folder / "stacks.csv", rows)
 
 
@@ -111,35 +115,61 @@ def write_pairs(folder):
     write_manifest(folder / "pairs.csv", rows)
 
 
-def time_features():
-    pairs = np.random.default_rng(0).random((50, 2, 150, 150), np.float32)
-    for name, settings in VARIANTS.items():
-        describe = partial(DefocusClassifier(**settings).describe, pairs)
-        print(f"{name:16}{min(timeit.repeat(describe, number=1)) / len(pairs) * 1e3:.2f} ms a pair")
+def errors(folder):
+    """Print the errors on known attacks, and on paper after screens alone and the reverse."""
+    print(evaluate(folder / "stacks.csv", "combined"))
+    rows = [
+        replace(row, attack=row.attack and ("paper" if "paper" in row.attack else "screen"))
+        for row in read_manifest(folder / "stacks.csv")
+    ]
+    write_manifest(folder / "media.csv", rows)
+    print(evaluate(folder / "media.csv", "combined", leave_one_attack_out=True))
 
 
-def time_evaluation(manifest):
-    command = [Path(sys.executable).with_name("liveness"), "evaluate", manifest, "--json"]
-    start = time.perf_counter()
-    with subprocess.Popen([*command, "--method", "combined"], stdout=subprocess.PIPE) as process:
-        summary = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
-    print(
-        f"{manifest.name}: {summary['faces']} rows in {time.perf_counter() - start:.0f} s "
-        f"({usage.ru_utime + usage.ru_stime:.0f} s of processor), {usage.ru_maxrss / 1e6:.1f} GB; "
-        f"HTER {summary['hter']:.1%} +- {summary['spread']['hter']:.1%}, "
-        f"of mean colour alone {summary['shortcuts']['mean_colour']['hter']:.1%}"
-    )
+def measure(rows, cache=None):
+    return Sampler(training_descriptors("combined", True), cache=cache).run(rows, no_progress)
+
+
+def features(folder):
+    """Time reading and measuring a capture, and taking it from the cache."""
+    for name, step in (("stacks", 11), ("pairs", 23)):
+        rows, cache = read_manifest(folder / f"{name}.csv")[::step], FeatureCache()
+        measure(rows[:2])
+        with tempfile.TemporaryDirectory() as scratch:
+            cache.folder = Path(scratch)
+            first, again = timeit.repeat(partial(measure, rows, cache), number=1, repeat=2)
+        print(f"{name}: {1e3 * first / len(rows):.1f} ms each, then {1e3 * again / len(rows):.1f}")
+
+
+def fitting(folder):
+    """Time one split of the paper's protocol on the stacks' features, repeated with noise."""
+    dataset, rng = Dataset(read_manifest(folder / "stacks.csv")), np.random.default_rng(0)
+    measured = Measurements(dataset, measure(dataset.rows, FeatureCache()))
+    for copies in (1, 5, 10):
+        rows = {name: np.tile(own, (copies, 1)) for name, own in measured.features.items()}
+        for name, own in rows.items():
+            own += measured.features[name].std(axis=0) * (rng.random(own.shape, np.float32) - 0.5)
+        live, subjects, attacks = (
+            np.tile(own[measured.found], copies)
+            for own in (dataset.live, dataset.subjects, dataset.attacks)
+        )
+        (split,) = paper_splits(subjects, live, repeats=1)
+        start = time.perf_counter()
+        model = fit_model("combined", rows, live, subjects, attacks=attacks, split=split)
+        tested = {name: own[split.test] for name, own in rows.items()}
+        model.opinions(tested, count=split.test.sum())
+        print(f"{len(live)} rows: {time.perf_counter() - start:.1f} s", flush=True)
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (errors, features, fitting)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("portraits", type=Path, help="a folder with landmarks468.npz")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--large", action="store_true", help="7000 pairs instead of 700 stacks")
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     if not (options.folder / "pairs.csv").exists():
         write_stacks(options.portraits, options.folder)
         write_pairs(options.folder)
-    time_features()
-    time_evaluation(options.folder / ("pairs.csv" if options.large else "stacks.csv"))
+    for name in [options.only] if options.only else parts:
+        parts[name](options.folder)

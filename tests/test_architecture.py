@@ -4,6 +4,7 @@ import ast
 import importlib
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,23 @@ def test_imports_point_one_way(package):
             ]
 
     assert wrong == []
+
+
+def test_no_two_classes_of_liveness_share_a_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in sources("liveness"))
+    classes = (node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+
+    counts = Counter(node.name for node in classes)
+
+    assert [name for name, count in counts.items() if count > 1] == []
+
+
+def test_the_default_detector_loads_neither_training_nor_scikit_learn():
+    code = "import sys, liveness.detection as d; d.shipped_model('lfhog'); print(*sys.modules)"
+
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    assert not {"liveness.training", "sklearn"} & set(loaded)
 
 
 def test_lightfield_knows_nothing_of_faces():

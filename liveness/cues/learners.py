@@ -42,7 +42,8 @@ def radial_learner(features: np.ndarray, classes: np.ndarray) -> list[Scorer]:
     total = max(variances.sum(), 1e-12)
     white = axes / np.sqrt(len(axes) * variances + 1e-4 * total)
     candidates: list[Scorer] = []
-    for matrix, gamma in ((axes / np.sqrt(total), 0.5), (white, 0.5), (white, 5.0)):
+    common = axes / np.sqrt(total)
+    for matrix, gamma in ((common, 0.5), (white, 0.5), (white, 5.0)):
         projection = Projection(features.mean(axis=0), matrix)
         svm = RadialSVM.fit(projection(features), classes == 0, C=3, gamma=gamma)
         candidates.append(_Radial(projection, svm))

@@ -20,6 +20,17 @@ class BlurMap(PairFeature):
     ----------
     cells : int, default 10
         Along each side. The outer columns hold background, and are left out.
+
+    Notes
+    -----
+    Each cell is the least-squares ``m`` in ``ear - nose = m * Laplacian((nose + ear) / 2)``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pairs = np.random.default_rng(0).random((6, 2, 150, 150))
+    >>> BlurMap(cells=10).transform(pairs).shape
+    (6, 80)
     """
 
     def __init__(self, cells: int = 10) -> None:
@@ -34,6 +45,7 @@ class BlurMap(PairFeature):
     def _map(self, nose: np.ndarray, ear: np.ndarray) -> np.ndarray:
         laplacian = cv2.Laplacian(_smooth((nose + ear) / 2, _DETAIL), -1)
         energy = laplacian**2
+
         # Faint texture counts nearly as much as strong edges do.
         weighted = laplacian / (_smooth(energy, _NEIGHBOURHOOD) + 0.1 * energy.mean() + 1e-20)
         change = self._pool(weighted * _smooth(ear - nose, _DETAIL))

@@ -64,6 +64,14 @@ class DefocusClassifier(ClassifierMixin, BaseEstimator):
     projection_ : Projection
         PCA and normalisation, which gives each feature the same total variance.
     svm_ : RadialSVM
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pairs = np.random.default_rng(0).random((6, 2, 150, 150))
+    >>> labels = ["live", "spoof"] * 3
+    >>> DefocusClassifier().fit(pairs, labels).predict(pairs[:2]).tolist()
+    ['live', 'spoof']
     """
 
     def __init__(

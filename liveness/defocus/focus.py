@@ -69,6 +69,13 @@ def focus_measure(image: np.ndarray, measure: str = "LAPM", *, window: int = 7) 
     Returns
     -------
     float32 ndarray of shape (rows, cols)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> dot = np.pad([[1.0]], 2)
+    >>> float(focus_measure(dot, "LAPM")[2, 2])
+    4.0
     """
     if measure not in _MEASURES:
         raise ValueError(f"measure is {measure!r}; choose one of {', '.join(FOCUS_MEASURES)}.")
@@ -92,6 +99,17 @@ class FocusFeature(PairFeature):
     measure : str, default "LAPM"
     window : int, default 7
         As for `focus_measure`.
+
+    Notes
+    -----
+    The first feature of Kim, Ban and Lee (2015).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pairs = np.random.default_rng(0).random((6, 2, 150, 150))
+    >>> FocusFeature("WAVS").transform(pairs).shape
+    (6, 3)
     """
 
     def __init__(self, measure: str = "LAPM", *, window: int = 7) -> None:

@@ -38,6 +38,17 @@ class GLOH(PairFeature):
     Attributes
     ----------
     projection_ : Projection or None
+
+    Notes
+    -----
+    The third feature of Kim, Ban and Lee (2015), after Mikolajczyk and Schmid (2005).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pairs = np.random.default_rng(0).random((6, 2, 150, 150))
+    >>> GLOH(variance=None).transform(pairs).shape  # Four patches.
+    (6, 1088)
     """
 
     def __init__(

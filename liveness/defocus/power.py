@@ -32,8 +32,16 @@ class PowerHistogram(PairFeature):
 
     Notes
     -----
-    Regions fade out over 10 pixels and lose their mean, or their own outlines and the constant
-    term would swamp the spectrum. Features are ordered by region, then by radius.
+    The second feature of Kim, Ban and Lee (2015). Here regions fade out over 10 pixels and lose
+    their mean, or their own outlines and the constant term would swamp the spectrum.
+    Features are ordered by region, then by radius.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pairs = np.random.default_rng(0).random((6, 2, 150, 150))
+    >>> PowerHistogram().transform(pairs).shape
+    (6, 15)
     """
 
     def __init__(

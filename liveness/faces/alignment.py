@@ -5,6 +5,8 @@ import numpy as np
 
 from .face import Box, Face
 
+_PIXEL_BLUR = 0.45
+"""The blur, in its own pixels, that a picture needs to be free of aliasing."""
 _MARGIN = 0.15
 """How much of its surroundings `face_crop` keeps on each side of a box, as a share of its size."""
 
@@ -37,6 +39,15 @@ def aligned_crop(
     """Return a `size` x `size` crop with the eyes level, centred, and as far apart as asked.
 
     `image` is float32, (rows, cols) or (rows, cols, channels), and keeps its channels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> columns = np.indices((60, 60), np.float32)[1]
+    >>> face = Face.from_eyes((20, 30), (40, 30))
+    >>> crop = aligned_crop(columns, face, 41, eye_distance=20, eye_row=10)
+    >>> float(crop[10, 10]), float(crop[10, 30])
+    (20.0, 40.0)
     """
     return warp(image, crop_matrix(face, size, eye_distance=eye_distance, eye_row=eye_row), size)
 
@@ -44,7 +55,9 @@ def aligned_crop(
 def warp(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
     """Sample `image` at ``matrix @ (x, y, 1)`` without aliasing, repeating its edges outwards."""
     step = float(np.hypot(*matrix[:, 0]))
-    sigma = 0.45 * np.sqrt(max(step**2 - 1, 0))
+    sigma = _PIXEL_BLUR * np.sqrt(max(step**2 - 1, 0))
+
+    # Blur only the part of the picture that the crop takes.
     corners = matrix @ np.array([[0, size, 0, size], [0, 0, size, size], [1, 1, 1, 1]])
     margin, limit = 3 * sigma + 3, np.array(image.shape[1::-1])
     low = np.clip(corners.min(axis=1) - margin, 0, limit - 1).astype(int)

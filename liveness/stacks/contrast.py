@@ -40,17 +40,28 @@ def _slice_weights(sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
     Each slice counts at the frequencies that its blur has left, so any steps will do.
     """
     wave, planes, transfer = 2 * np.pi * RINGS, sweep.planes[:, None], sweep.transfer
+
     # Errors cancel between the two sides, so go no farther on one than the other allows.
     third_nearest = np.sort(np.abs(sweep.planes))[:3].max()
     both_sides = max(min(-planes.min(), planes.max()), third_nearest, 0.1)
     reach = np.minimum(_REACH / wave, 1.2 * both_sides)
-    trust = np.exp(-((planes / reach) ** 6)) * transfer
+    trust = _soft_step(planes / reach, 6) * transfer
+
+    # The least-squares weights of the sharp picture, given each slice's loss of contrast.
     mean = trust / ((trust * transfer).sum(axis=0) + 1e-6)
+
     # These weights cancel whatever the whole face does from slice to slice: gain, and any blur.
     odd = trust * (planes - (mean * transfer * planes).sum(axis=0))
-    passed = np.exp(-((RINGS / _BAND[1]) ** 4)) * (1 - np.exp(-((RINGS / _BAND[0]) ** 4)))
-    odd *= passed / (np.linalg.norm(odd, axis=0) + 0.02)
+    passed = _soft_step(RINGS / _BAND[1], 4) * (1 - _soft_step(RINGS / _BAND[0], 4))
+    odd *= passed / (np.linalg.norm(odd, axis=0) + 0.02)  # Equal noise at every frequency.
+
+    # At depth d, the slice at t has the transfer exp(-(t - d)^2 wave^2 / 2), so d adds t wave^2.
     return odd, mean * wave**2 * (odd * transfer * planes).sum(axis=0)
+
+
+def _soft_step(values: np.ndarray, steepness: int) -> np.ndarray:
+    """Return about 1 for values within plus and minus 1, and about 0 beyond."""
+    return np.exp(-(values**steepness))
 
 
 def _lens_faults(misfit: np.ndarray, response: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -63,6 +74,8 @@ def _lens_faults(misfit: np.ndarray, response: np.ndarray, used: np.ndarray) -> 
     faults = np.array(
         [*scales[1:], *(cv2.Sobel(s, -1, *order) for s in scales for order in orders)]
     )
+
+    # Take out of each fault what could be depth, and fit the rest by weighted least squares.
     noise = np.sqrt(_smooth(misfit**2, 4)[used], dtype=float)
     weight = 1 / (noise + np.median(noise) + 1e-30)
     own = response[used] * weight

@@ -7,7 +7,7 @@ import numpy as np
 
 import lightfield as lf
 
-from ..faces.face import Face
+from ..faces.face import BOX_DROP, Face
 from ..faces.head import FACE_MM
 from ..relief import cell_sums
 from .contrast import weigh_focus
@@ -75,13 +75,26 @@ def nose_slice(stack: lf.FocalStack, face: Face) -> int:
     """Return the index of the slice that is focused on a face's nose.
 
     That need not be the sharpest: bilinear refocusing spares the middle slice its blur.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> from scipy.ndimage import gaussian_filter
+    >>> picture = np.random.default_rng(0).random((160, 160))
+    >>> stack = lf.FocalStack([gaussian_filter(picture, blur) for blur in (1.0, 0.0, 1.0, 2.0)])
+    >>> nose_slice(stack, Face.from_box((20, 20, 120, 120)))
+    1
     """
     depth = measure_depth(stack, face)
     return depth.slice_at(depth.evidence.head.nose)
 
 
 def _evidence(sweep: Sweep, face: Face, zoom: int = 1) -> tuple[DepthEvidence, np.ndarray]:
-    rows, cols = np.indices((SIZE, SIZE), np.float32) - np.float32((SIZE - 1) / 2)
-    x, y = zoom * cols / EYE_DISTANCE, (zoom * rows + (SIZE - 1) / 2 - EYE_ROW) / EYE_DISTANCE
-    moment, energy, detail = weigh_focus(sweep, np.hypot(x / 0.9, (y - 0.4) / 1.1) < 1)
+    """Return the depth of each pixel of a sweep that shows `zoom` times the usual width."""
+    middle = (SIZE - 1) / 2
+    rows, cols = zoom * (np.indices((SIZE, SIZE), np.float32) - middle)
+    x, y = cols / EYE_DISTANCE, (rows + middle - EYE_ROW) / EYE_DISTANCE
+    on_face = np.hypot(x / 0.9, (y - BOX_DROP) / 1.1) < 1
+    moment, energy, detail = weigh_focus(sweep, on_face)
     return DepthEvidence(face, x, y, moment / zoom, energy / zoom**2), detail

@@ -13,14 +13,17 @@ import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from ..faces.face import BOX_DROP
 from ..relief import X, Y
 from .shape import DepthEvidence
 
 _BEHIND_MM = 250.0
 """Whatever is this far from the nose is no part of the person."""
 _SIGMAS = 2.0
-_MIDDLE_Y, _OVAL = 0.4, 1.25
-"""The face coordinate of a head's middle, and its height over its width."""
+_MAJORITY, _STRAY_CELLS = 3, 2
+"""The far cells on one side must be so many times those on the other, and so many more."""
+_OVAL = 1.25
+"""A head's height over its width."""
 _NECK_Y, _NECK_HALF_WIDTH, _NECK_HALF_HEIGHT = 2.3, 0.45, 0.45
 _ANGLES = np.linspace(0, 2 * np.pi, 72, endpoint=False)
 _RADII = np.arange(0.8, 2.2, 0.03)
@@ -46,12 +49,9 @@ def nearer_side(
     """
     nose, reach = close.head.nose, _BEHIND_MM * per_millimetre
     below, above = _far_cells(close, 1.6, nose, reach) + _far_cells(wide, 3.2, nose, reach)
-    if below > 3 * above + 2:
-        nearer = 1
-    elif above > 3 * below + 2:
-        nearer = -1
-    else:
+    if max(below, above) <= _MAJORITY * min(below, above) + _STRAY_CELLS:
         return 0
+    nearer = 1 if below > above else -1
 
     def is_persons(depth: np.ndarray, weight: np.ndarray) -> bool:
         is_far = (nearer * (nose - depth) > reach) & (weight > 0)
@@ -73,10 +73,10 @@ def _far_cells(evidence: DepthEvidence, spread: float, nose: float, reach: float
 
     The cells are `spread` times as large as those of the relief test.
     """
-    x, y = evidence.x / spread, (evidence.y - _MIDDLE_Y) / spread + _MIDDLE_Y
+    x, y = evidence.x / spread, (evidence.y - BOX_DROP) / spread + BOX_DROP
     depth, weight = evidence.cells(x, y)
     is_far = (np.abs(depth - nose) - reach) * np.sqrt(weight) > _SIGMAS
-    is_around = spread * np.hypot(X, (Y - _MIDDLE_Y) / _OVAL) > 1
+    is_around = spread * np.hypot(X, (Y - BOX_DROP) / _OVAL) > 1
     return np.bincount(depth[is_far & is_around] > nose, minlength=2)
 
 
@@ -84,14 +84,15 @@ def _outline_depth(evidence: DepthEvidence, crops: np.ndarray) -> tuple[np.ndarr
     """Return the depth of the strongest outline around a face at each angle, and its weight."""
     step = evidence.x[0, 1] - evidence.x[0, 0]
     cols = (np.outer(np.cos(_ANGLES), _RADII) - evidence.x[0, 0]) / step
-    rows = (np.outer(np.sin(_ANGLES), _RADII) * _OVAL + _MIDDLE_Y - evidence.y[0, 0]) / step
+    rows = (np.outer(np.sin(_ANGLES), _RADII) * _OVAL + BOX_DROP - evidence.y[0, 0]) / step
 
     def unrolled(picture: np.ndarray) -> np.ndarray:
         smooth = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), 1.5)
         return cv2.remap(smooth, cols.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR)
 
     moment, energy = unrolled(evidence.moment), unrolled(evidence.energy)
-    edges = np.max([np.abs(np.gradient(unrolled(np.sqrt(c.clip(0))), axis=1)) for c in crops], 0)
+    polar = np.array([unrolled(np.sqrt(crop.clip(0))) for crop in crops])
+    edges = np.abs(np.gradient(polar, axis=2)).max(axis=0)  # Each in its own sharpest slice.
     outline = np.arange(len(_ANGLES)), _strongest_path(edges * (energy > 0))
     return moment[outline] / np.maximum(energy[outline], 1e-30), energy[outline].clip(0)
 

@@ -32,6 +32,14 @@ def measure_relief(stack: lf.FocalStack, face: Face) -> Relief:
 
     The steps between slices may be unknown and uneven, and run either way. The amplitude is the
     relief of the nose and eye sockets against the roundness of the same face.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> copies = lf.FocalStack([np.random.default_rng(0).random((64, 64))] * 3)
+    >>> measure_relief(copies, Face.from_box((8, 8, 48, 48))).verdict
+    'undecided'
     """
     return stack_relief(measure_depth(stack, face))
 

@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..faces.face import Face
+from ..faces.face import BOX_DROP, Face
 from ..relief import CELL, X, Y, cell_sums, head_template
 
 NOSE_TO_EAR_MM = 110.0
 _EAR_X, _EAR_Y = 1.25, 0.3
 """The face coordinates of the ear on the image's right."""
+_FEWEST_CELLS = 20
+_REWEIGHTINGS = 4
+_TIP_RADIUS = 0.15
+"""In eye distances."""
+_EAR_HEIGHT = 0.3
+_EXPECTATION_WEIGHT = 0.5
+"""What an ear's expected depth counts for, in cells that are measured well."""
 
 
 class HeadFit(NamedTuple):
@@ -54,21 +61,26 @@ class DepthEvidence:
     def head(self) -> HeadFit:
         """The fit of a head to the cells from the brows to the mouth, ignoring stray ones."""
         depth, weight = self.on_face
-        used = (np.hypot(X / 0.95, Y - 0.4) < 1) & (weight > 0)
-        if used.sum() < 20:
+        used = (np.hypot(X / 0.95, Y - BOX_DROP) < 1) & (weight > 0)
+        if used.sum() < _FEWEST_CELLS:
             return HeadFit(0.0, np.zeros(2), 0.0, 1.0)
+
+        # depth = nose + slope . (x, y) + roundness * template, all measured from the nose's tip.
         x, y = X - self._tip[0], Y - self._tip[1]
         template = head_template(self.face)
         template -= template.flat[np.hypot(x, y).argmin()]
         design = np.dstack([np.ones_like(X), x, y, template])[used]
         depth, variance = depth[used], 1 / weight[used]
+
+        # Iteratively reweighted least squares: a cell that fits badly counts for less next time.
         spread = np.sqrt(variance + np.median(variance))
-        for _ in range(4):
+        for _ in range(_REWEIGHTINGS):
             fit = np.linalg.lstsq(design / spread[:, None], depth / spread)[0]
             misfit = (depth - design @ fit) ** 2
             spread = np.sqrt(variance + np.median(misfit) + misfit / 4)
+
         # Not every face has the mean head's nose, and a sheet has none: let its own cells speak.
-        near = np.exp(-0.5 * (x**2 + y**2)[used] / 0.15**2) / spread**2
+        near = np.exp(-0.5 * (x**2 + y**2)[used] / _TIP_RADIUS**2) / spread**2
         nose = fit[0] + near @ (depth - design @ fit) / near.sum()
         return HeadFit(float(nose), fit[1:3], float(fit[3]), float(np.sqrt(np.median(misfit))))
 
@@ -93,7 +105,10 @@ class DepthEvidence:
         reach = 0.8 * abs(gap) + 4 * head.scatter + 1e-9
 
         depth, weight = self.cells(self.x - place[0], self.y - place[1])
-        near = np.exp(-0.5 * ((X / CELL) ** 2 + (Y / 0.3) ** 2))
-        plausible = np.clip(1 - ((depth - expected) / reach) ** 2, 0, 1) ** 2
-        share = near * plausible * weight / (weight + (3 / reach) ** 2)
-        return float(expected + np.vdot(share, depth - expected) / (share.sum() + 0.5))
+        near = np.exp(-0.5 * ((X / CELL) ** 2 + (Y / _EAR_HEIGHT) ** 2))
+        plausible = np.clip(1 - ((depth - expected) / reach) ** 2, 0, 1) ** 2  # Tukey's biweight.
+        precise = weight / (weight + (3 / reach) ** 2)  # A half at an error of a third of `reach`.
+        share = near * plausible * precise
+        return float(
+            expected + np.vdot(share, depth - expected) / (share.sum() + _EXPECTATION_WEIGHT)
+        )

@@ -22,8 +22,16 @@ RINGS = np.arange(1, 24) / 64
 """Spatial frequencies at which blur is measured, in cycles a pixel."""
 
 _INNER = np.s_[32:160, 32:160]
+_INNER_SIZE = 128
+"""The side of the middle of a crop, from the brows to the chin, in which blur is measured."""
 _NEAR = 9.0
 """Largest variance of a blur that is small enough to be measured well."""
+_LOW_RINGS, _HALF = 10, 0.5
+"""Blur is fitted to so many of the `RINGS` at most, as long as this share of contrast is left."""
+_TURNED_BACK = 0.5
+"""The focus has turned back where the variance falls to this share of what it has reached."""
+_TOLERANCE = 0.15
+"""The error of a variance, in square pixels and as a share of it."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ def follow_focus(stack: lf.FocalStack, face: Face) -> Sweep:
         (matrix @ motions @ np.linalg.inv(matrix))[keep],
         transfer[keep],
         _planes(variance[keep], positions[order][keep]),
-        _inside(matrix, stack.images.shape[2:0:-1]),
+        _inside(matrix, stack),
     )
 
 
@@ -103,7 +111,7 @@ def zoom_out(sweep: Sweep, stack: lf.FocalStack) -> Sweep:
         matrix=matrix,
         transfer=np.array([np.interp(RINGS / 2, RINGS, row) for row in sweep.transfer]),
         planes=sweep.planes / 2,
-        inside=_inside(matrix, stack.images.shape[2:0:-1]),
+        inside=_inside(matrix, stack),
     )
 
 
@@ -119,21 +127,22 @@ def frequencies(size: int) -> np.ndarray:
     return np.hypot(axis[:, None], axis)
 
 
-def _inside(matrix: np.ndarray, limits: tuple[int, ...]) -> np.ndarray:
-    rows, cols = np.ogrid[:SIZE, :SIZE]
-    margin = 2 + 6 * np.hypot(*matrix[:2, 0])
-    x, y = (
-        np.abs(a * cols + b * rows + c - (limit - 1) / 2) < limit / 2 - margin
-        for (a, b, c), limit in zip(matrix[:2], limits, strict=True)
-    )
-    return x & y
+def _inside(matrix: np.ndarray, stack: lf.FocalStack) -> np.ndarray:
+    """Return where a crop is far enough from the pictures' edges for the filters that follow."""
+    rows, cols = np.indices((SIZE, SIZE))
+    x, y = np.tensordot(matrix[:2], [cols, rows, np.ones_like(rows)], 1)
+    height, width = stack.images.shape[1:3]
+    margin = 1.5 + 6 * np.hypot(*matrix[:2, 0])
+    return (x > margin) & (x < width - 1 - margin) & (y > margin) & (y < height - 1 - margin)
 
 
 @functools.cache
 def _window() -> np.ndarray:
     """Return a soft oval over the eyes, nose and mouth."""
-    y, x = np.indices((128, 128), np.float32) - 63.5
-    return np.sin(np.pi / 2 * np.clip(2.5 * (1 - np.hypot(x / 54, y / 64)), 0, 1)) ** 2
+    y, x = np.indices((_INNER_SIZE, _INNER_SIZE), np.float32) - (_INNER_SIZE - 1) / 2
+    radius = np.hypot(x / (0.9 * EYE_DISTANCE), y / (_INNER_SIZE / 2))
+    fade = np.clip((1 - radius) / 0.4, 0, 1)  # Over the outer two fifths.
+    return np.sin(np.pi / 2 * fade) ** 2
 
 
 def _sharpness(crop: np.ndarray) -> float:
@@ -144,7 +153,7 @@ def _sharpness(crop: np.ndarray) -> float:
 
 def _cross_power(crops: np.ndarray, reference: int) -> np.ndarray:
     """Return what each crop shares with one of them at `RINGS`; noise adds nothing to that."""
-    ring = np.rint(frequencies(128) / RINGS[0]).astype(int).ravel()
+    ring = np.rint(frequencies(_INNER_SIZE) / RINGS[0]).astype(int).ravel()
     # The Laplacian flattens the spectrum, so that strong low frequencies do not leak upwards.
     spectra = [cv2.dct(cv2.Laplacian(crop[_INNER], -1) * _window()).ravel() for crop in crops]
     shared = np.array([np.bincount(ring, spectrum * spectra[reference]) for spectrum in spectra])
@@ -152,41 +161,60 @@ def _cross_power(crops: np.ndarray, reference: int) -> np.ndarray:
 
 
 def _blur_variance(transfer: np.ndarray, power: np.ndarray) -> float:
-    """Fit a Gaussian of any gain to the low frequencies that a slice has kept."""
+    """Fit a Gaussian of any gain to the low frequencies that a slice has kept.
+
+    A blur of variance ``v`` has ``log(transfer) = -2 pi^2 v f^2`` at the frequency ``f``.
+    """
     relative = np.maximum(transfer / max(transfer[0], 1e-3), 0.02)
-    kept = slice(1 + int(np.cumprod(relative[:10] > 0.5).sum().clip(1)))
+    kept = slice(1 + max(_leading(relative[:_LOW_RINGS] > _HALF), 1))
     weight = (relative * np.sqrt(power / power.max() + 1e-3))[kept]
-    return -np.polyfit(RINGS[kept] ** 2, np.log(relative[kept]), 1, w=weight)[0] / (2 * np.pi**2)
+    slope, _ = np.polyfit(RINGS[kept] ** 2, np.log(relative[kept]), 1, w=weight)
+    return -slope / (2 * np.pi**2)
 
 
 def _one_pass(variance: np.ndarray) -> slice:
     """Return the slices around the sharpest, up to where the focus turns back."""
+
+    def length(outwards: np.ndarray) -> int:
+        reached = np.minimum(np.maximum.accumulate(outwards), _NEAR)
+        return _leading(outwards > _TURNED_BACK * reached - _TOLERANCE)
+
     sharpest = int(variance.argmin())
-    before, after = (
-        int(np.cumprod(side > 0.5 * np.minimum(np.maximum.accumulate(side), _NEAR) - 0.15).sum())
-        for side in (variance[:sharpest][::-1], variance[sharpest + 1 :])
-    )
+    before, after = length(variance[:sharpest][::-1]), length(variance[sharpest + 1 :])
     return slice(sharpest - before, sharpest + after + 1)
+
+
+def _leading(conditions: np.ndarray) -> int:
+    """Return how many conditions are true before the first that is false."""
+    return int(np.cumprod(conditions).sum())
 
 
 def _planes(variance: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Return the signed blur of each slice, from its variance above the sharpest slice's."""
     sharpest = int(variance.argmin())
     variance = variance - variance[sharpest]
-    steps = np.arange(len(variance)) - sharpest
+    even = _even_planes(variance, positions, sharpest)
+    if even is not None:
+        return even
+    # The steps are uneven, so each slice's own blur is its plane. It can only grow outwards.
+    blur = np.sqrt(variance)
+    before = np.maximum.accumulate(blur[:sharpest][::-1])[::-1]
+    return np.concatenate([-before, np.maximum.accumulate(blur[sharpest:])])
+
+
+def _even_planes(variance: np.ndarray, positions: np.ndarray, sharpest: int) -> np.ndarray | None:
+    """Return planes in proportion to the positions, if ``variance = (a * position + b)^2`` fits."""
     # A stack refocused by bilinear shifts is too sharp at position zero, where nothing is shifted.
     trusted = (np.abs(positions) > 1e-9) | (len(positions) < 5)
-    near = trusted & ((variance < _NEAR) | (np.abs(steps) <= 1 + ~trusted[sharpest]))
-    if len(np.unique(positions[near])) >= 3:
-        tolerance = 0.15 * (variance[near] + 1)
-        parabola = np.polyfit(
-            positions[near] - positions[sharpest], variance[near], 2, w=1 / tolerance
-        )
-        misfit = np.polyval(parabola, positions[near] - positions[sharpest]) - variance[near]
-        if parabola[0] > 0 and np.all(np.abs(misfit) < tolerance):
-            vertex = positions[sharpest] - parabola[1] / (2 * parabola[0])
-            return np.sqrt(parabola[0]) * (positions - vertex)
-    blur = np.sqrt(variance)
-    return np.r_[
-        -np.maximum.accumulate(blur[:sharpest][::-1])[::-1], np.maximum.accumulate(blur[sharpest:])
-    ]
+    reach = 1 if trusted[sharpest] else 2
+    is_neighbour = np.abs(np.arange(len(variance)) - sharpest) <= reach
+    used = trusted & ((variance < _NEAR) | is_neighbour)
+    if len(np.unique(positions[used])) < 3:
+        return None
+    offsets, tolerance = positions - positions[sharpest], _TOLERANCE * (variance[used] + 1)
+    parabola = np.polyfit(offsets[used], variance[used], 2, w=1 / tolerance)
+    misfit = np.polyval(parabola, offsets[used]) - variance[used]
+    if parabola[0] <= 0 or np.any(np.abs(misfit) >= tolerance):
+        return None
+    vertex = -parabola[1] / (2 * parabola[0])
+    return np.sqrt(parabola[0]) * (offsets - vertex)

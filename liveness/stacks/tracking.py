@@ -6,6 +6,8 @@ import numpy as np
 _SHRINK = 2
 _STILL = 0.3
 """Motion below this many pixels is what a change of blur alone can mimic."""
+_LEAST_CORRELATION = 0.5
+_ITERATIONS, _CONVERGED = 5, 0.02
 
 
 def track(crops: np.ndarray, reference: int) -> np.ndarray:
@@ -28,6 +30,8 @@ def track(crops: np.ndarray, reference: int) -> np.ndarray:
     centre = (_SHRINK - 1) / 2
     enlarge = np.array([[_SHRINK, 0, centre], [0, _SHRINK, centre], [0, 0, 1]])
     motions = enlarge @ motions @ np.linalg.inv(enlarge)
+
+    # The two eyes and the mouth, in homogeneous coordinates.
     probes = np.array([[0.3, 0.7, 0.5], [0.35, 0.35, 0.7], [1 / size] * 3]) * size
     still = np.abs(motions @ probes - probes).max(axis=(1, 2)) < _STILL
     if still[max(reference - 2, 0) : reference + 3].all():
@@ -49,14 +53,15 @@ def _step(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     size, margin = len(before), len(before) // 4
     middle = np.s_[margin:-margin, margin:-margin]
     matches = cv2.matchTemplate(after, before[middle], cv2.TM_CCOEFF_NORMED)
-    _, likeness, _, corner = cv2.minMaxLoc(matches)
+    _, correlation, _, corner = cv2.minMaxLoc(matches)
     motion = np.eye(3)
-    if likeness < 0.5 or not before[middle].any():
+    if correlation < _LEAST_CORRELATION or not before[middle].any():
         return motion
     motion[:2, 2] = np.subtract(corner, margin)
 
+    # Gauss-Newton steps (Lucas and Kanade 1981) for shift, zoom, turn, gain and blur.
     y, x = np.indices(before.shape, np.float32)
-    for _ in range(5):
+    for _ in range(_ITERATIONS):
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         moved = cv2.warpAffine(after, motion[:2], (size, size), flags=flags)
         mean = (before + moved) / 2
@@ -67,6 +72,6 @@ def _step(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         change = design @ (before - moved)[middle].ravel()
         dx, dy, grow, turn = np.linalg.lstsq(design @ design.T, change)[0][:4]
         motion = motion @ [[1 + grow, -turn, dx], [turn, 1 + grow, dy], [0, 0, 1]]
-        if np.abs([dx, dy, grow * size, turn * size]).max() < 0.02:
+        if np.abs([dx, dy, grow * size, turn * size]).max() < _CONVERGED:
             break
     return motion
