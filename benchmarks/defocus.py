@@ -1,6 +1,6 @@
 """The defocus paper's tables on simulated scenes, the planes' accuracy, and the shipped model.
 
-python benchmarks/defocus.py ASSETS [--cache DIR] [--parts tables shipped]
+python benchmarks/defocus.py ASSETS [--cache DIR] [--parts tables sweeps shipped] [--scenes N]
 """
 
 import argparse
@@ -14,11 +14,13 @@ import numpy as np
 from sklearn.metrics import balanced_accuracy_score
 
 import lightfield as lf
-import liveness
 from liveness.defocus import FOCUS_MEASURES, RADII, VARIANTS, DefocusClassifier
 from liveness.finding import face_in_box
-from liveness.pairs import RULES, defocus_pair
-from liveness.simulation import Corpus, Recipe, read_recipe
+from liveness.pairs import RULES
+from liveness.pairs.making import field_pair
+from liveness.presentation import Presentation
+from liveness.relief import measure_parallax
+from liveness.simulation import ATTACKS, Corpus, Recipe, read_recipe
 from liveness.storage import SHIPPED
 from liveness.training import (
     defocus_learner,
@@ -29,17 +31,17 @@ from liveness.training import (
     radial_learner,
 )
 
-DEPTHS_OF_FIELD = (4, 6, 10, 16)
-"""In centimetres."""
+DEPTHS_OF_FIELD = (4, 16)
+"""In centimetres: the least and the greatest of the paper's four."""
 CONFUSION = 0.5
 """The circle of confusion in pixels: the customary 1/1500 of an Illum view's diagonal."""
 PAPER = {
-    "LAPM": (2.25, 3.89, 5.66, 9.57),
-    "WAVS": (2.46, 4.09, 6.04, 9.90),
-    "Power histogram": (7.54, 8.29, 8.67, 10.1),
-    "GLOH": (4.79, 6.19, 7.00, 7.13),
-    "Fusion.ver1": (3.29, 4.78, 5.79, 6.27),
-    "Fusion.ver2": (3.32, 4.76, 5.93, 6.08),
+    "LAPM": (2.25, 9.57),
+    "WAVS": (2.46, 9.90),
+    "Power histogram": (7.54, 10.1),
+    "GLOH": (4.79, 7.13),
+    "Fusion.ver1": (3.29, 6.27),
+    "Fusion.ver2": (3.32, 6.08),
 }
 ALONE = {"focus": None, "radii": None, "patch": None}
 SWEEPS = {
@@ -53,8 +55,10 @@ SWEEPS = {
 }
 # Faces this large have 4 cm of depth of field through nine views of an Illum.
 CLOSE_UPS = Recipe(
-    scenes=200, seed=6, faces=(1,), face_size=(325, 345), cameras=("illum",), views=(9,), decoded=1
-)
+    seed=6, faces=(1,), face_size=(325, 345), cameras=("illum",), views=(9,), decoded=0, turn=10,
+    margin=0.1, foreign=0, compressed=0, backlit=0,
+    attacks=("print", "tilted", "screen", "convex", "concave", "folded", "cutout", "held"),
+)  # fmt: skip
 
 
 def stopped_down(scene, centimetres):
@@ -75,7 +79,8 @@ def close_up(scene):
     scene = dataclasses.replace(scene, field=scene.field.to_grey())
     face = face_in_box(scene.field, truth.face.box)
     fields = [stopped_down(scene, centimetres) for centimetres in DEPTHS_OF_FIELD]
-    pairs = [[defocus_pair(field, face, rule=rule) for field in fields] for rule in RULES]
+    measured = [(field, measure_parallax(field, face)) for field in fields]
+    pairs = [[field_pair(*own, rule=rule) for own in measured] for rule in RULES]
     return {
         "pairs": np.array([[np.asarray(pair) for pair in row] for row in pairs]),
         "gap": [pair.gap for pair in pairs[0]],
@@ -86,6 +91,7 @@ def close_up(scene):
 
 def measured(corpus, measure, folder):
     """Return each named array that `measure` gives, over all scenes; none is rendered twice."""
+    folder = folder / lf.batch.input_digest(__file__, package="liveness")
     folder.mkdir(parents=True, exist_ok=True)
     columns = defaultdict(list)
     for index in lf.terminal.progress(range(len(corpus)), "Rendering"):
@@ -109,8 +115,9 @@ def percent(errors):
     return f"{100 * np.mean(errors):.1f} ± {100 * np.std(errors):.1f}"
 
 
-def paper_tables(assets, cache, repeats):
-    data = measured(Corpus(CLOSE_UPS, assets), close_up, cache / "close-ups")
+def paper_tables(assets, cache, scenes, repeats, *, sweeps):
+    corpus = Corpus(dataclasses.replace(CLOSE_UPS, scenes=scenes), assets)
+    data = measured(corpus, close_up, cache / "close-ups")
     live, subjects = data["attack"] == "", data["subject"]
     splits = paper_splits(subjects, live, repeats=repeats)
 
@@ -148,7 +155,7 @@ def paper_tables(assets, cache, repeats):
         rows = [(name, variant(rule, name)) for name in VARIANTS]
         rows.append(("Fusion.ver1 and blur map", [as_trained(rule, d) for d in DEPTHS_OF_FIELD]))
         table([f"Rule `{rule}`", *depths], rows + [baseline] * (rule == "sharpest"))
-    for title, sweep in SWEEPS.items():
+    for title, sweep in SWEEPS.items() if sweeps else ():
         rows = [
             (name, [hter("sharpest", depth, **ALONE | settings) for depth in (4, 16)])
             for name, settings in sweep.items()
@@ -158,30 +165,34 @@ def paper_tables(assets, cache, repeats):
 
 def held_out(scene, model):
     truth = scene.truths[0]
-    face = face_in_box(scene.field, truth.face.box)
-    pair = defocus_pair(scene.field, face)
-    verdicts = [found.verdict for found in liveness.detect(scene.field, method="defocus")]
+    shown = Presentation(scene.field, face_in_box(scene.field, truth.face.box))
+    pair, face = shown.pair, model.judge_presentation(shown)
     return {
         "attack": truth.figure.attack or "",
         "misses": [
             pair.nose_disparity - truth.nose_disparity,
             pair.ear_disparity - truth.ear_disparity,
         ],
-        "accepted": [model.judge(scene.field, face).verdict == "live", "live" in verdicts],
+        "accepted": [
+            face.evidence["scores"]["blur"] >= model.threshold,
+            face.evidence["relief_margin"] >= 0,
+            face.verdict == "live",
+        ],
     }
 
 
-def shipped_model(assets, cache):
+def shipped_model(assets, cache, scenes):
     test = read_recipe(Path(__file__).parents[1] / "datasets" / "shipped.toml")[-1]
-    recipe = dataclasses.replace(test, scenes=128, faces=(1,), face_size=(130, 300))
+    recipe = dataclasses.replace(
+        test, scenes=scenes, faces=(1,), face_size=(160, 260), views=(9,), decoded=0
+    )
     measure = functools.partial(held_out, model=load_model(SHIPPED / "defocus.npz"))
     data = measured(Corpus(recipe, assets), measure, cache / "held-out")
     groups = {
         "Live heads": [""],
         "Prints, tilted prints, screens": ["print", "tilted", "screen"],
-        "Bent and folded prints": ["convex", "concave", "folded"],
-        "Cut-outs, held prints": ["cutout", "held"],
     }
+    groups["Bent, cut and crafted prints"] = list(set(ATTACKS).difference(*groups.values()))
     planes, verdicts = [], []
     for name, attacks in groups.items():
         rows = np.isin(data["attack"], attacks)
@@ -190,7 +201,7 @@ def shipped_model(assets, cache):
         planes.append((f"{name} ({rows.sum()})", cells))
         verdicts.append((f"{name} ({rows.sum()})", map(str, data["accepted"][rows].sum(axis=0))))
     table(["Error: median, largest, within 0.02", "Nose", "Ear"], planes)
-    table(["Called live", "Classifier alone", "`detect --method defocus`"], verdicts)
+    table(["Called live", "Classifier alone", "Relief test alone", "Both"], verdicts)
 
 
 if __name__ == "__main__":
@@ -198,10 +209,13 @@ if __name__ == "__main__":
     parser.add_argument("assets", type=Path, help="the folder of reference data")
     parser.add_argument("--cache", type=Path, help="keep what was measured of each scene here")
     parser.add_argument("--repeats", type=int, default=10)
-    parser.add_argument("--parts", nargs="+", choices=["tables", "shipped"])
+    parser.add_argument("--scenes", type=int, default=120)
+    parts = ["tables", "sweeps", "shipped"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=["tables", "shipped"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if "tables" in (options.parts or ["tables"]):
-            paper_tables(options.assets, options.cache or Path(scratch), options.repeats)
-        if "shipped" in (options.parts or ["shipped"]):
-            shipped_model(options.assets, options.cache or Path(scratch))
+        arguments = options.assets, options.cache or Path(scratch), options.scenes
+        if {"tables", "sweeps"} & set(options.parts):
+            paper_tables(*arguments, options.repeats, sweeps="sweeps" in options.parts)
+        if "shipped" in options.parts:
+            shipped_model(*arguments)

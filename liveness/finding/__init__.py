@@ -3,12 +3,9 @@
 from .finder import FaceFinder, face_in_box, find_faces, shipped_finder
 from .picture import Searchable, search_picture
 
-Source = Searchable
-
 __all__ = [
     "FaceFinder",
     "Searchable",
-    "Source",
     "face_in_box",
     "find_faces",
     "search_picture",
