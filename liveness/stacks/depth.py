@@ -17,6 +17,8 @@ from .sweep import EYE_DISTANCE, EYE_ROW, SIZE, Sweep, follow_focus, zoom_out
 
 _LEAST_BLUR = 1e-3
 """The blur that a millimetre makes on a 150 px face through about half a Lytro's aperture."""
+_CLEARLY_ROUND = 2.0
+"""Noise alone can give a face in a rough stack that much roundness, but not twice as much."""
 _LARGEST_FACE = 200
 """In pixels. A larger face may only have been enlarged, so no more blur is expected of it."""
 
@@ -41,8 +43,8 @@ class StackDepth:
 
     @property
     def is_scale_assumed(self) -> bool:
-        """Whether the face is so flat that `per_millimetre` rests on the assumed aperture."""
-        return abs(self.evidence.head.roundness) < self._least_per_millimetre
+        """Whether the face is so flat that its roundness says little of the aperture."""
+        return abs(self.evidence.head.roundness) < _CLEARLY_ROUND * self._least_per_millimetre
 
     @property
     def _least_per_millimetre(self) -> float:
