@@ -49,7 +49,8 @@ class ModelFile:
     @classmethod
     def of_classifiers(cls, classifiers: Mapping[str, "ModelFile"], **settings: Any) -> "ModelFile":
         """Return a model that holds a classifier for each cue. By default they weigh alike."""
-        headers, arrays = {}, {}
+        headers: dict[str, Any] = {}
+        arrays: dict[str, np.ndarray] = {}
         for cue, part in classifiers.items():
             headers[cue] = {"kind": part.kind, "settings": part.settings}
             arrays |= {f"{cue}.{name}": array for name, array in part.arrays.items()}

@@ -55,11 +55,12 @@ class FeatureCache:
         """Store an entry. A full or read-only disk costs only time, so it is no error."""
         if not self.is_writable:
             return
-        contents: dict[str, Any] = {"facts": np.frombuffer(json.dumps(facts).encode(), np.uint8)}
+        contents: dict[str, Any] = dict(arrays)
+        contents["facts"] = np.frombuffer(json.dumps(facts, default=float).encode(), np.uint8)
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with lf.files.atomic(self.folder / f"{key}.npz") as draft, draft.open("wb") as file:
-                np.savez(file, **contents, **arrays)
+                np.savez(file, **contents)
         except (OSError, lf.InputError) as error:
             self.is_writable = False
             log.warning("The features cannot be kept for the next run: %s", error)

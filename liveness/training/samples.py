@@ -84,10 +84,10 @@ class Sample:
     @classmethod
     def from_facts(cls, facts: dict[str, Any]) -> "Sample":
         """Return the sample that `facts` described."""
-        face = facts["face"] and Face(**facts["face"])
-        return cls(
-            **facts | {"face": face, "depth": facts["depth"] and DepthFinding(**facts["depth"])}
-        )
+        facts = dict(facts)
+        facts["face"] = facts["face"] and Face(**facts["face"])
+        facts["depth"] = facts["depth"] and DepthFinding(**facts["depth"])
+        return cls(**facts)
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,8 @@ class Sampler:
         missing = {name: self.descriptors[name] for name in labels if labels[name] not in stored}
         sample = Sample.from_facts(entry[0]) if entry else None
         if sample is None or (sample.depth and missing):
-            sample = self._measure(row, *opened(), missing)
+            source, found = opened()
+            sample = self._measure(row, source, found, missing)
             stored |= {labels[name]: values for name, values in sample.features.items()}
             if self.cache and key:
                 self.cache.write(key, sample.facts(), stored)

@@ -205,7 +205,7 @@ def _trial(measured: Measurements, model: Model | None, test: np.ndarray) -> Tri
         ]
     rows = np.flatnonzero(test)
     judged: dict[int, Face | None] = dict(zip(rows[measured.found[rows]], faces, strict=True))
-    answers = [judged.get(row) for row in rows]
+    answers = [judged.get(row) for row in rows.tolist()]
     return Trial(
         rows,
         np.array([face.verdict if face else "not found" for face in answers], str),
@@ -235,8 +235,10 @@ def _thumbnail(
     sampler: Sampler, rows: list[Row], samples: list[Sample], index: int
 ) -> np.ndarray | None:
     face = samples[index].face
+    if face is None:
+        return None
     try:
-        return face and Presentation(sampler.load(rows[index]), face).thumbnail()
+        return Presentation(sampler.load(rows[index]), face).thumbnail()
     except (lf.InputError, OSError):  # The file has gone since; the figures still stand.
         return None
 
