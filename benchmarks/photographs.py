@@ -3,8 +3,9 @@
 python benchmarks/photographs.py stripes        contrast of stripes finer than the lenses
 python benchmarks/photographs.py scenes         PSNR beside the best enlargement of a refocus
 python benchmarks/photographs.py speed FOLDER   `lightfield export` on a full-size Illum picture
+python benchmarks/photographs.py figure FILE    the manual's comparison of views and samples
 
-The scenes, and the camera model behind the first two, are in tests/lightfield/photo/scenes.py.
+The scenes, and the camera model behind all but `speed`, are in tests/lightfield/photo/scenes.py.
 """
 
 import resource
@@ -14,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import skimage.data
 
@@ -72,6 +74,25 @@ def sharpness():
             print(f"{camera}, {name}:", ", ".join(gains))
 
 
+def figure(path):
+    """Draw a chart before a wall: from the views, from the samples, and with all in focus."""
+    chart = np.full((200, 200, 3), 190, np.uint8)
+    for row, size in (48, 0.9), (78, 0.65), (102, 0.5), (121, 0.42):
+        cv2.putText(chart, "Light field", (28, row), 0, size, (30, 30, 30), 1, cv2.LINE_AA)
+    x = np.arange(150)
+    chart[135:170, 25:175] = (110 + 80 * np.cos(2 * np.pi * x * (0.04 + x / 2400)))[:, None]
+    card = Layer(0.4, print_of(chart, 4), lambda x, y: np.maximum(abs(x), abs(y)) < 23)
+    negative = Studio(CAMERAS["Illum"]).prepare(
+        [Layer(-0.4, scenes.dead_leaves(seed=13)), card], known_depth=False
+    )
+    settings = {"draft": True}, {}, {"focus": "all"}
+    photos = [
+        np.pad(lf.develop(negative, **s), ((0, 0), (3, 3), (0, 0)), constant_values=1)
+        for s in settings
+    ]
+    lf.photo.save_photo(np.hstack(photos), path, quality=92)
+
+
 def full_size_picture(path):
     """Write an Illum's picture of discs at several depths, and its white image."""
     rng, texture = np.random.default_rng(0), scenes.dead_leaves(seed=12)
@@ -103,7 +124,7 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    modes = {"stripes": stripes, "scenes": sharpness, "speed": speed}
+    modes = {"stripes": stripes, "scenes": sharpness, "speed": speed, "figure": figure}
     if len(sys.argv) < 2 or sys.argv[1] not in modes:
         sys.exit(__doc__)
     modes[sys.argv[1]](*sys.argv[2:])

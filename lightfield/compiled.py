@@ -45,6 +45,7 @@ def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a `kernel` that allocates nothing and returns no array.
 
     It counts no references, so threads can take slices of one array without contending.
+    Numba does not promise to keep the ``_nrt`` option, which is why its version has an upper bound.
     """
     return kernel(function, _nrt=False, forceinline=True)
 
@@ -60,7 +61,8 @@ def aligned(shape: tuple[int, ...]) -> np.ndarray:
     """Return an empty float32 array that starts on a cache line, as wide vectors prefer."""
     size = math.prod(shape)
     memory = np.empty(size + LANES, np.float32)
-    return memory[-memory.ctypes.data // 4 % LANES :][:size].reshape(shape)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    return memory[start : start + size].reshape(shape)
 
 
 def thread_count() -> int:
@@ -72,6 +74,15 @@ def in_bands(function: Callable[..., Any], count: int, *args: Any) -> None:
     """Call ``function(start, stop, *args)`` on threads, for bands that cover ``range(count)``.
 
     `function` must not call `in_bands` itself.
+
+    Examples
+    --------
+    >>> def square(start, stop, values):
+    ...     values[start:stop] **= 2
+    >>> values = np.arange(5)
+    >>> in_bands(square, len(values), values)
+    >>> values
+    array([ 0,  1,  4,  9, 16])
     """
     bands = min(count, thread_count() * _BANDS_PER_THREAD)
     if bands < 2 or thread_count() == 1:

@@ -47,10 +47,10 @@ def add_detail(enlarged: np.ndarray, rays: Rays, shot: Shot, denoise: float) -> 
     dark = np.float32(_DARK * max(np.percentile(expected[::8, ::8], 98), 0) + 1e-12)
     prospects = _prospects(rays, shot)
     spread_well, _, in_focus = prospects
-    wanted = spread_well if shot.is_physical else spread_well * in_focus
+    wanted = (spread_well > 0) & _may_be_in_focus(in_focus, shot)
     if not wanted.any():
         return enlarged
-    detail, variance = _pool(compare(expected, dark, rays, shot, wanted=wanted > 0), dark)
+    detail, variance = _pool(compare(expected, dark, rays, shot, wanted=wanted), dark)
 
     # The variance is that among a pixel's samples. Besides the sensor's noise, it holds what a
     # wrong disparity, a reflection or a hidden surface does to them.
@@ -58,14 +58,23 @@ def add_detail(enlarged: np.ndarray, rays: Rays, shot: Shot, denoise: float) -> 
     signal_to_noise = cv2.blur(np.square(detail), _NOISE_WINDOW) / noise
     wiener_gain = np.maximum(1 - denoise * _NOISE_MARGIN / (signal_to_noise + _TINY), 0)  # Lee 1980
     spread_well, finest, in_focus = (cv2.resize(part, detail.shape[::-1]) for part in prospects)
-    if shot.is_physical:
-        # A fine regular pattern misleads the depth map, but samples that agree are in focus.
-        agreement = 1 - _falling(cv2.blur(signal_to_noise, (9, 9)), _AGREEMENT)
-        in_focus = np.maximum(in_focus, agreement)
+    # A fine regular pattern misleads the depth map, but samples that agree are in focus.
+    agreement = 1 - _falling(cv2.blur(signal_to_noise, (9, 9)), _AGREEMENT)
+    in_focus = np.maximum(
+        in_focus, agreement * cv2.resize(wanted.astype(np.float32), detail.shape[::-1])
+    )
 
     coarse, fine = (cv2.filter2D(detail, -1, _restoring_filter(stop)) for stop in _STOPPED)
     detail = (coarse + finest * (fine - coarse)) * wiener_gain * spread_well * in_focus
     return enlarged + (enlarged + dark) * np.clip(detail, *_GAIN_LIMITS)[..., None]
+
+
+def _may_be_in_focus(in_focus: np.ndarray, shot: Shot) -> np.ndarray:
+    """Return where samples are worth placing: what is in focus, and the holes in it."""
+    if shot.is_physical:
+        return np.ones(in_focus.shape, bool)
+    side = min(in_focus.shape) // 8 * 2 + 1
+    return cv2.morphologyEx(in_focus, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8)) > 0
 
 
 def _pool(channels: list[tuple[np.ndarray, ...]], dark: np.float32) -> tuple[np.ndarray, ...]:

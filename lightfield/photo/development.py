@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..compiled import one_blas_thread
 from ..depth.maps import pixel_at
 from ..errors import InputError
 from ..field import LightField
@@ -26,6 +27,7 @@ _BARE_CONTRAST = 0.5
 _TOLERATED_STOPS = 1.0
 
 
+@one_blas_thread()
 def develop(
     source: RawImage | LightField | Negative,
     calibration: Any = None,
@@ -59,7 +61,7 @@ def develop(
     white_balance : "shot", "auto" or float, optional
         A number is the light's temperature in kelvin. By default as shot.
     exposure : "auto" or float, optional
-        Stops to add. By default none.
+        Stops to add. By default as shot.
     contrast : float, optional
         From -1 to 1. By default 0, which leaves all but the highlights in proportion to the light.
     denoise, sharpen : float

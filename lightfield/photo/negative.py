@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..color import to_grey
+from ..compiled import one_blas_thread
 from ..decoding import decode, sensor_samples
 from ..depth import DisparityMap, estimate_disparity
 from ..errors import InputError
@@ -99,6 +100,7 @@ class Negative:
         return f"<Negative: {cols * self.scale} x {rows * self.scale} pixels>"
 
 
+@one_blas_thread()
 def prepare(
     source: RawImage | LightField,
     calibration: Any = None,

@@ -105,7 +105,7 @@ def parallax_frames(source: Source, *, frames: int = 48, **settings: Any) -> Ite
     [(40, 60, 3), (40, 60, 3)]
     """
     negative = _prepared(source, settings)
-    if np.ndim(settings.get("focus")):  # A point is one of the photograph, not of a smaller frame.
+    if np.ndim(settings.get("focus", 0)):  # A point is in the photograph, not in a smaller frame.
         settings["focus"] = focus_plane(negative, settings["focus"], settings.get("scale"))
     settings = {"draft": True, "scale": FINE} | _deep(settings)
     for viewpoint in orbit(negative.field, frames):

@@ -37,17 +37,27 @@ def refocus_alpha(
     -----
     The magnification and gain change a flat scene far more than defocus does, so compare planes
     with `refocus`.
+
+    Examples
+    --------
+    >>> round(float(refocus_alpha(LightField(np.ones((3, 3, 20, 30))), 2).mean()), 2)
+    0.25
     """
     if not 1e-3 <= alpha <= 1e3:
         raise InputError(f"alpha is {alpha}; it must be from 0.001 to 1000, and 1 changes nothing.")
     if k is None:
         k = field.optics.baseline / field.optics.pixel_size if field.optics else 1
     image = refocus(field, k * (1 / alpha - 1), aperture=aperture)
-    for _ in range(2):
-        last = len(image) - 1
-        firsts, taps = interpolator(last / 2 + (np.arange(len(image)) - last / 2) / alpha)
-        rows = (
-            image.take(firsts + n, 0, mode="clip") * taps[:, n, None, None] for n in range(TAPS)
-        )
-        image = np.ascontiguousarray(np.swapaxes(sum(rows), 0, 1))
-    return image / np.float32(alpha**2)
+    image = _magnify_down(image, alpha)
+    image = _magnify_down(image.swapaxes(0, 1), alpha).swapaxes(0, 1)
+    return np.ascontiguousarray(image) / np.float32(alpha**2)
+
+
+def _magnify_down(image: np.ndarray, factor: float) -> np.ndarray:
+    """Stretch a picture's first axis about its middle, repeating the edges."""
+    image, middle = np.ascontiguousarray(image), (len(image) - 1) / 2
+    firsts, taps = interpolator(middle + (np.arange(len(image)) - middle) / factor)
+    stretched = np.zeros_like(image)
+    for tap in range(TAPS):
+        stretched += image.take(firsts + tap, axis=0, mode="clip") * taps[:, tap, None, None]
+    return stretched

@@ -8,12 +8,21 @@ from ..errors import InputError
 from ..field import LightField
 
 SHAPES = ("square", "circle", "diamond", "ring")
+_RING_HOLE = 0.7  # Of the radius.
 _LIT = 0.1  # Of the greatest weight.
 
 
 @dataclass(frozen=True)
 class Aperture:
-    """An opening in the grid of views. Views on its rim count in part, so it opens smoothly."""
+    """An opening in the grid of views. Views on its rim count in part, so it opens smoothly.
+
+    Examples
+    --------
+    >>> Aperture(1, "diamond").transmission(LightField(np.ones((3, 3, 4, 4))))
+    array([[0., 1., 0.],
+           [1., 1., 1.],
+           [0., 1., 0.]])
+    """
 
     size: float = 1.0
     """Width, as a fraction of the grid's: 0 is a pinhole, and a square of 1 takes every view."""
@@ -37,13 +46,15 @@ class Aperture:
         def within(distance: np.ndarray, limit: float) -> np.ndarray:
             return np.clip(limit + 0.5 - distance, 0, 1)
 
-        if self.shape == "square" or radius == 0.5:
+        is_pinhole = radius == 0.5  # Of any shape, it blends the four views around its centre.
+        if self.shape == "square" or is_pinhole:
             return within(down, radius) * within(across, radius)
         if self.shape == "diamond":
             return within(down + across, radius)
         distance = np.hypot(down, across)
-        hole = within(distance, 0.7 * radius - 0.5) if self.shape == "ring" else 0
-        return within(distance, radius) - hole
+        if self.shape == "ring":
+            return within(distance, radius) - within(distance, _RING_HOLE * radius - 0.5)
+        return within(distance, radius)
 
 
 ApertureLike = float | Aperture | np.ndarray

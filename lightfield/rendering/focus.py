@@ -15,6 +15,8 @@ from .gather import along_map, gather
 from .shifts import Shifts, shift_views, sum_views
 
 Region = Sequence[int] | np.ndarray
+_LARGEST_DISPARITY = 1e6
+_LARGEST_REGION, _ALWAYS_ALLOWED = 4, 2048**2  # In pictures, and in pixels.
 
 
 def refocus(
@@ -42,6 +44,20 @@ def refocus(
     ndarray of shape (rows, cols, channels)
         Linear light, not clipped. A view is left out where it looks past its own edge, so
         borders are neither dark nor smeared.
+
+    Notes
+    -----
+    This is the shift-and-add of Ng et al. 2005, without its change of magnification:
+    ``picture(p) = sum(w(u) * view(u, p - disparity * u)) / sum(w(u))``.
+
+    Examples
+    --------
+    A point that moves one pixel from view to view is sharp at a disparity of 1.
+
+    >>> views = np.zeros((1, 3, 1, 9))
+    >>> views[0, [0, 1, 2], 0, [5, 4, 3]] = 1
+    >>> [round(float(refocus(LightField(views), plane).max()), 2) for plane in (0, 1)]
+    [0.33, 1.0]
     """
     if np.ndim(disparity) == 0:
         return _slices(field, _planes(np.ravel(disparity)), aperture, region)[0]
@@ -58,7 +74,13 @@ def focal_stack(
     aperture: ApertureLike = 1.0,
     region: Region | None = None,
 ) -> FocalStack:
-    """Return one `refocus` picture for each of `disparities`, in the order given."""
+    """Return one `refocus` picture for each of `disparities`, in the order given.
+
+    Examples
+    --------
+    >>> focal_stack(LightField(np.ones((3, 3, 20, 30))), [-0.5, 0, 0.5])
+    <FocalStack: 3 slices of 20 x 30 x 1>
+    """
     planes = _planes(disparities)
     return FocalStack(_slices(field, planes, aperture, region), planes, field.metadata)
 
@@ -82,6 +104,11 @@ def shear(
     -------
     LightField
         With one weight for each view.
+
+    Examples
+    --------
+    >>> shear(LightField(np.ones((3, 3, 20, 30, 3))), 0.5, region=(4, 2, 16, 8), grey=True)
+    <LightField: 3 x 3 views of 8 x 16 x 1>
     """
     (plane,) = _planes([disparity])
     x, y, width, height = _box(field, region)
@@ -102,15 +129,21 @@ def epipolar_image(
 
     The result has shape (views, pixels, channels). A point draws a line in it that moves
     ``-disparity`` pixels from one view to the next.
+
+    Examples
+    --------
+    >>> epipolar_image(LightField(np.ones((3, 5, 20, 30))), row=10).shape
+    (5, 30, 1)
     """
     if (row is None) == (col is None):
         raise InputError("give either a row or a column for an epipolar image.")
-    views, index = (
-        (field.views, row) if col is None else (field.views.transpose(1, 0, 3, 2, 4), col)
-    )
+    views, index = field.views, row
+    if col is not None:
+        views, index = views.transpose(1, 0, 3, 2, 4), col
     if index not in range(views.shape[2]):
         raise InputError(f"line {index} is outside the picture; use 0 to {views.shape[2] - 1}.")
-    return views[(len(views) - 1) // 2 : len(views) // 2 + 1, :, index].mean(axis=0)
+    middle = slice((len(views) - 1) // 2, len(views) // 2 + 1)  # Two rows, on an even grid.
+    return views[middle, :, index].mean(axis=0)
 
 
 def tilted_plane(
@@ -123,6 +156,11 @@ def tilted_plane(
     """Return a focal plane for `refocus` that has `disparity` at `pivot`, by default the middle.
 
     `tilt` is how much it gains from the left edge to the right, and from the top to the bottom.
+
+    Examples
+    --------
+    >>> tilted_plane(LightField(np.ones((3, 3, 1, 3))), 1.0, (0.5, 0))
+    array([[0.75, 1.  , 1.25]], dtype=float32)
     """
     rows, cols = field.shape[2:4]
     x, y = ((cols - 1) / 2, (rows - 1) / 2) if pivot is None else pivot
@@ -185,7 +223,7 @@ def _extended(images: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
 
 def _planes(disparities: ArrayLike) -> np.ndarray:
     planes = np.asarray(disparities, np.float64)
-    if planes.ndim != 1 or planes.size == 0 or not (np.abs(planes) < 1e6).all():
+    if planes.ndim != 1 or planes.size == 0 or not (np.abs(planes) < _LARGEST_DISPARITY).all():
         raise InputError(f"cannot focus at {planes}; give finite pixels per view step.")
     return planes
 
@@ -198,6 +236,6 @@ def _box(field: LightField, region: Region | None) -> tuple[int, int, int, int]:
         raise InputError(
             f"the region {x, y, width, height} is empty; expected (x, y, width, height)."
         )
-    if width * height > max(4 * field.shape[2] * field.shape[3], 2048**2):
+    if width * height > max(_LARGEST_REGION * field.shape[2] * field.shape[3], _ALWAYS_ALLOWED):
         raise InputError(f"the region {x, y, width, height} is far larger than the picture.")
     return x, y, width, height

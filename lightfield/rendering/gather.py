@@ -8,7 +8,15 @@ from numba import float32, uintp
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
-from .projection import Projection, displacement, dither, first_surface, is_hidden, real_camera
+from .projection import (
+    Projection,
+    displacement,
+    dither,
+    first_surface,
+    is_hidden,
+    nearest_in_focus,
+    real_camera,
+)
 from .vectors import lane, load4, store, vector4
 
 _STRIP = 16  # Rows whose sums stay in the cache while every view is added.
@@ -89,15 +97,25 @@ def _follow_rays(
     rays: np.ndarray, table: np.ndarray, camera: Projection, top: int, ux: float, uy: float
 ) -> None:
     right, down = dither(ux, uy)
+    steps = max(abs(ux), abs(uy))
+    is_real_lens = camera.spread == 1 and camera.viewpoint_x == 0 and camera.viewpoint_y == 0
     for row in range(rays.shape[1]):
+        surfaces = table[top + row]
         for col in range(rays.shape[2]):
-            x, y = float32(col), float32(top + row)
-            d = first_surface(table, camera, x + right, y + down, ux, uy)
-            dx, dy = displacement(camera, d, ux, uy)
-            x, y = x - dx - d * ux, y - dy - d * uy
-            hidden = is_hidden(table, real_camera(), x, y, d, ux, uy)
-            rays[0, row, col], rays[1, row, col] = x, y
-            rays[2, row, col] = _UNSEEN if hidden else 1
+            x, y, trust = float32(col), float32(top + row), float32(1)
+            d, farthest, nearest = surfaces[col, 0], surfaces[col, 1], surfaces[col, 2]
+            doubt = nearest_in_focus(camera, nearest) - nearest_in_focus(camera, farthest)
+            if is_real_lens and doubt * steps <= 1:
+                # Whichever surface the ray meets, it is refocused by the same shift.
+                plane = nearest_in_focus(camera, d)
+                x, y = x - plane * ux, y - plane * uy
+            else:
+                d = first_surface(table, camera, x + right, y + down, ux, uy)
+                dx, dy = displacement(camera, d, ux, uy)
+                x, y = x - dx - d * ux, y - dy - d * uy
+                if is_hidden(table, real_camera(), x, y, d, ux, uy):
+                    trust = _UNSEEN
+            rays[0, row, col], rays[1, row, col], rays[2, row, col] = x, y, trust
 
 
 @inner_kernel
@@ -112,7 +130,7 @@ def _weigh_rays(rays: np.ndarray, weights: np.ndarray, mean: float) -> None:
 
 
 @inner_kernel
-def _cubic(t: float) -> tuple[float, float, float, float]:
+def _cubic(t: float) -> tuple[np.float32, ...]:
     """Return the Catmull-Rom weights of four pixels, at `t` past the second."""
     s = float32(1) - t
     first, last = float32(-0.5) * t * s * s, float32(-0.5) * s * t * t

@@ -11,7 +11,7 @@ plane in focus this is the shift-and-add refocusing of Ng et al. 2005, whatever 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -63,10 +63,16 @@ def surface_table(disparity: np.ndarray, travel: int) -> np.ndarray:
 
 
 @inner_kernel
-def displacement(camera: Projection, d: float, ux: float, uy: float) -> tuple[float, float]:
+def nearest_in_focus(camera: Projection, d: float) -> float:
+    """Return the disparity in focus that is nearest to `d`."""
+    return min(max(d, camera.far), camera.near)
+
+
+@inner_kernel
+def displacement(camera: Projection, d: float, ux: float, uy: float) -> tuple[Any, Any]:
     """Return how far from its place in the centre view `camera` puts a point's light."""
     parallax = d - float32(0.5) * (camera.far + camera.near)
-    blur = camera.spread * (d - min(max(d, camera.far), camera.near))
+    blur = camera.spread * (d - nearest_in_focus(camera, d))
     return (
         -parallax * camera.viewpoint_x - blur * (ux - camera.middle_x),
         -parallax * camera.viewpoint_y - blur * (uy - camera.middle_y),
@@ -76,12 +82,12 @@ def displacement(camera: Projection, d: float, ux: float, uy: float) -> tuple[fl
 @inner_kernel
 def real_camera() -> Projection:
     """Return the projection that the field's own views have."""
-    zero = float32(0)
-    return Projection(zero, zero, zero, zero, float32(1), zero, zero)
+    zero: Any = float32(0)
+    return Projection(zero, zero, zero, zero, zero + float32(1), zero, zero)
 
 
 @inner_kernel
-def dither(ux: float, uy: float) -> tuple[float, float]:
+def dither(ux: float, uy: float) -> tuple[np.float32, np.float32]:
     """Return an offset of up to a pixel that differs from view to view, and is 0 in the middle.
 
     An outline in a disparity map is a staircase. When each view looks it up in a slightly
@@ -92,7 +98,7 @@ def dither(ux: float, uy: float) -> tuple[float, float]:
 
 
 @inner_kernel
-def nearest_pixel(table: np.ndarray, x: float, y: float) -> tuple[int, int]:
+def nearest_pixel(table: np.ndarray, x: float, y: float) -> tuple[np.uintp, np.uintp]:
     """Return the row and column of `table` that are nearest to a point."""
     row = min(max(int(y + float32(0.5)), 0), table.shape[0] - 1)
     col = min(max(int(x + float32(0.5)), 0), table.shape[1] - 1)

@@ -30,12 +30,19 @@ def all_in_focus(
     Returns
     -------
     ndarray of shape (rows, cols, channels)
+
+    Examples
+    --------
+    >>> field = LightField(np.ones((3, 3, 20, 30)))
+    >>> all_in_focus(field, disparity=np.zeros((20, 30))).shape
+    (20, 30, 1)
     """
     if isinstance(source, FocalStack):
         if disparity is not None:
             raise InputError("a disparity map applies to a light field, not to a focal stack.")
         shares = sharpness_shares(source)[..., None]
-        return np.asarray(sum(map(np.multiply, shares, source.images)))
+        weighted = (share * image for share, image in zip(shares, source.images, strict=True))
+        return np.asarray(sum(weighted))
     if np.count_nonzero(source.view_weights) == 1:
         return refocus(source, 0)
     planes = disparity_map(

@@ -67,7 +67,10 @@ class _Scratch(NamedTuple):
         span = length + (TAPS - 1) * channels + LANES
         strips = aligned((3, _STRIP, span + -span % LANES))
         strips.fill(0)
-        return cls(*strips, np.empty(TAPS + ROWS - 1, np.intp), np.ones(_STRIP, np.float32))
+        sums, trust, single = strips
+        return cls(
+            sums, trust, single, np.empty(TAPS + ROWS - 1, np.intp), np.ones(_STRIP, np.float32)
+        )
 
 
 def sum_views(

@@ -10,9 +10,10 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
+intrinsic: Any = extending.intrinsic  # Callers omit the first parameter, which types cannot say.
 _FLOAT, _INDEX, _BYTE_POINTER = ir.FloatType(), ir.IntType(32), ir.IntType(8).as_pointer()
 _FUSABLE = ("contract",)  # Lets a product and a sum become one instruction.
 
@@ -35,9 +36,9 @@ def _is_flat(array: Any) -> bool:
     return array.ndim == 1 and array.layout == "C" and array.dtype == types.float32
 
 
-def _address(
-    context: Any, builder: Any, array_type: Any, array: Any, index: Any, lanes: int
-) -> Any:
+def _address(context: Any, builder: Any, array_type: Any, values: Any, lanes: int) -> Any:
+    """Point at `lanes` numbers, given `values` that start with an array and an index."""
+    array, index = values[:2]
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), ir.VectorType(_FLOAT, lanes).as_pointer())
 
@@ -46,7 +47,7 @@ def _loader(lanes: int) -> Any:
     @intrinsic
     def load(typing: Any, array: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_address(context, builder, array, *values, lanes), align=4)
+            return builder.load(_address(context, builder, array, values, lanes), align=4)
 
         return (Vector(lanes)(array, types.intp), generate) if _is_flat(array) else None
 
@@ -61,7 +62,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write `vector` to ``array[index:]``."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], vector.lanes)
+        address = _address(context, builder, array, values, vector.lanes)
         builder.store(values[2], address, align=4)
 
     return (types.void(array, types.intp, vector), generate) if _is_flat(array) else None
@@ -72,7 +73,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start to bring ``array[index]`` into the cache. An index past the end does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values, 1), _BYTE_POINTER)
+        address = builder.bitcast(_address(context, builder, array, values, 1), _BYTE_POINTER)
         kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, _INDEX, _INDEX, _INDEX])
         function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         for_reading, into_second_level, data = _INDEX(0), _INDEX(2), _INDEX(1)
