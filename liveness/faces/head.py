@@ -40,5 +40,12 @@ class HeadShapes:
 
 @functools.cache
 def head_shapes() -> HeadShapes:
-    """Return the shipped model, which was derived from ICT-FaceKit."""
+    """Return the shipped model, which was derived from ICT-FaceKit.
+
+    Examples
+    --------
+    >>> from liveness.faces.head import head_shapes
+    >>> head_shapes().depths.shape  # The mean and 20 modes.
+    (21, 97, 97)
+    """
     return HeadShapes(**shipped_arrays("head"))

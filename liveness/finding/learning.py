@@ -2,68 +2,103 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.neural_network import MLPClassifier
-from sklearn.svm import LinearSVC
 
-from ..faces.alignment import warp
-from ..faces.face import Face
+from ..faces.alignment import aligned_crop
+from ..faces.face import BOX_DROP, FACE_WIDTH, Face
 from ..lfhog import describe, gradients, overlap
-from .finder import CHECK, FLAT, STAGES, FaceFinder, appearance, moved
+from .appearance import appearance
+from .finder import CHECK_ZOOM, FLAT, ROLLS, SCREEN_ZOOM, STAGE_ZOOMS, FaceFinder, rolled_in_box
 
 Example = tuple[np.ndarray, list[Face]]
 """A `search_picture` and all the faces in it."""
+
+
+class Jitter(NamedTuple):
+    """The standard deviations by which a face is displaced."""
+
+    shift: float
+    """In eye distances."""
+    scale: float
+    """Of the logarithm of its size."""
+    roll: float
+    """In radians."""
+
+
+_BETWEEN_WINDOWS = Jitter(0.06, 0.12, 0.14)  # How far the scan's nearest window is from a face.
+_PROPOSED = Jitter(0.18, 0.2, 0.25)
+_ALIGNED = Jitter(0.04, 0.045, 0.045)
+_STAGE_ERRORS = 1.0, 0.65, 0.4, 0.22, 0.15  # What each stage starts from, as shares of `_PROPOSED`.
+_NEAR_A_FACE = 0.3  # A window that overlaps a face by more is not taught as background.
+_WINDOWS_MISSED = 0.01  # The share of faces' windows that score below the scan's threshold.
+_NOT_LEARNED = np.empty(0)
 
 _log = logging.getLogger(__name__)
 
 
 def learn_finder(examples: Sequence[Example], *, seed: int = 0) -> FaceFinder:
-    """Train the scan, the landmark regressor and the check, each on what the one before gives."""
+    """Train the scan, the landmark regressor and the networks, each on what those before give."""
     rng = np.random.default_rng(seed)
-    nothing = np.empty(0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Passes are limited on purpose.
-        finder = FaceFinder(_learn_window(examples, rng), nothing, nothing, nothing)
+        finder = _scanner(_learn_templates(examples, rng))
         finder = replace(finder, stages=_learn_stages(examples, rng))
-        return _learn_check(finder, examples, rng)
+        false_proposals = [
+            _background(finder.propose(picture), known)
+            or _background([_anywhere(picture, rng)], known)
+            for picture, known in examples
+        ]
+        hidden, output = _learn_screen(examples, false_proposals, rng)
+        finder = replace(finder, screen_hidden=hidden, screen_output=output)
+        hidden, output = _learn_check(finder, examples, false_proposals, rng)
+        return replace(finder, check_hidden=hidden, check_output=output)
 
 
-def _learn_window(examples: Sequence[Example], rng: np.random.Generator) -> np.ndarray:
-    """Fit the linear SVM, then twice add the background windows that it likes best."""
-    faces = [
-        _window(picture, _jittered(face, rng, 0.06, 0.13, 0))
-        for picture, known in examples
-        for face in known * 2
+def _scanner(templates: np.ndarray) -> FaceFinder:
+    """Return a finder that can only propose windows."""
+    return FaceFinder(templates, *[_NOT_LEARNED] * 5)
+
+
+def _learn_templates(examples: Sequence[Example], rng: np.random.Generator) -> np.ndarray:
+    """Fit the linear SVMs, then twice add the background windows that they like best."""
+    faces_by_roll = [
+        [
+            _window(picture, _jittered(face, _BETWEEN_WINDOWS, rng, roll=-roll))
+            for picture, known in examples
+            for face in known * 2
+        ]
+        for roll in ROLLS
     ]
     others = [
         _window(picture, face)
         for picture, known in examples
-        for face in _background([_anywhere(picture, rng) for _ in range(2)], known)
+        for face in _background([_anywhere(picture, rng)], known)
     ]
-    for share in (examples[::6], examples[1::3], ()):
-        _log.info("Scan: %d faces against %d other windows", len(faces), len(others))
-        svm = LinearSVC(C=0.02, dual=True, tol=0.1, random_state=0)
-        svm.fit(np.array(faces + others), [1] * len(faces) + [0] * len(others))
-        window = np.column_stack([svm.coef_, svm.intercept_ + 1.05]).astype(np.float32)
-        finder = FaceFinder(window, *[np.empty(0)] * 3)
-        for picture, known in share:
-            others += [_window(picture, f) for f in _background(finder.propose(picture), known)[:6]]
-    return window
+    for mined in (examples[::8], examples[1::4], ()):
+        _log.info("Scan: %d faces against %d other windows", len(faces_by_roll[0]), len(others))
+        templates = np.array([_linear_svm(faces, others) for faces in faces_by_roll], np.float32)
+        for picture, known in mined:
+            mistakes = _background(_scanner(templates).propose(picture), known)[:6]
+            others += [_window(picture, rolled_in_box(face.box, 0)) for face in mistakes]
+    return templates
 
 
 def _learn_stages(examples: Sequence[Example], rng: np.random.Generator) -> np.ndarray:
     """Fit each stage by ridge regression, from errors a little larger than it will meet."""
     stages = []
-    for zoom, spread in zip(STAGES, (1.0, 0.5, 0.25, 0.16), strict=True):
+    for zoom, share in zip(STAGE_ZOOMS, _STAGE_ERRORS, strict=True):
+        jitter = Jitter(*(share * spread for spread in _PROPOSED))
         features, targets = [], []
         for picture, known in examples:
-            truths = known * 6
-            starts = [_jittered(f, rng, 0.16 * spread, 0.2 * spread, 0.18 * spread) for f in truths]
+            truths = known * 5
+            starts = [_jittered(face, jitter, rng) for face in truths]
             features.append(appearance(picture, starts, zoom))
             targets += [
                 start.to_face(np.array(list(truth.landmarks.values()))).ravel()
@@ -75,53 +110,86 @@ def _learn_stages(examples: Sequence[Example], rng: np.random.Generator) -> np.n
     return np.array(stages, np.float32)
 
 
+def _learn_screen(
+    examples: Sequence[Example], false_proposals: list[list[Face]], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit the first network on faces as roughly placed as the scan's, and on its mistakes."""
+    candidates = (
+        (
+            picture,
+            [_jittered(face, _PROPOSED, rng) for face in known * 5],
+            mistakes[:6],
+        )
+        for (picture, known), mistakes in zip(examples, false_proposals, strict=True)
+    )
+    return _network(candidates, SCREEN_ZOOM, units=48, passes=8)
+
+
 def _learn_check(
-    finder: FaceFinder, examples: Sequence[Example], rng: np.random.Generator
-) -> FaceFinder:
-    """Fit the network on aligned faces, and on background that the regressor made look like one."""
+    finder: FaceFinder,
+    examples: Sequence[Example],
+    false_proposals: list[list[Face]],
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit the second on aligned faces, and on background that the regressor made look like one."""
+    candidates = []
+    for (picture, known), mistakes in zip(examples, false_proposals, strict=True):
+        hard = finder.align(picture, [*finder.screen(picture, mistakes)[:6], *mistakes[-1:]])
+        others = [_jittered(face, _ALIGNED, rng) for face in hard * 2] + hard
+        faces = [_jittered(face, _ALIGNED, rng) for face in known * 6]
+        candidates.append((picture, faces, _background(others, known)))
+    return _network(candidates, CHECK_ZOOM, units=96, passes=10)
+
+
+def _linear_svm(faces: list[np.ndarray], others: list[np.ndarray]) -> np.ndarray:
+    """Return weights and then a bias, which is set so that nearly all faces score above zero."""
+    samples, labels = np.array(faces + others), np.arange(len(faces + others)) < len(faces)
+    samples -= samples.mean(axis=0)
+    svm = SGDClassifier(alpha=4e-3, average=len(samples), max_iter=6, tol=None, random_state=0)
+    weights = svm.fit(samples, labels).coef_[0]
+    return np.r_[weights, -np.quantile(np.array(faces) @ weights, _WINDOWS_MISSED)]
+
+
+def _network(
+    candidates: Iterable[tuple[np.ndarray, list[Face], list[Face]]],
+    zoom: int,
+    *,
+    units: int,
+    passes: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two layers that tell each picture's faces from its other windows."""
     features, labels = [], []
-    for picture, known in examples:
-        faces = [_jittered(face, rng, 0.035, 0.04, 0.04) for face in known * 7]
-        others = _background(finder.propose(picture), known, 0.45)[:30]
-        others += [_anywhere(picture, rng) for _ in range(3)]
-        others = finder.align(picture, others, STAGES[:2])
-        others[::2] = finder.align(picture, others[::2], STAGES)
-        others = _background(others, known, 0.4)
-        features.append(appearance(picture, faces + others, CHECK))
-        labels += [1] * len(faces) + [0] * len(others)
-    _log.info("Check: %d faces among %d crops", sum(labels), len(labels))
-    samples = np.concatenate(features)
+    for picture, faces, others in candidates:
+        features.append(appearance(picture, faces + others, zoom).astype(np.float16))
+        labels += [True] * len(faces) + [False] * len(others)
+    _log.info("Network: %d faces among %d crops", sum(labels), len(labels))
+    samples = np.concatenate(features, dtype=np.float32)
     mean = samples.mean(axis=0)
     samples -= mean
-    network = MLPClassifier([96], alpha=0.02, batch_size=256, max_iter=14, random_state=0)
-    network.fit(samples, labels)
+    batch_size = min(256, len(samples))
+    network = MLPClassifier(
+        [units], alpha=0.02, batch_size=batch_size, max_iter=passes, random_state=0
+    ).fit(samples, labels)
     (first, second), (first_bias, second_bias) = network.coefs_, network.intercepts_
-    return replace(
-        finder,
-        hidden=np.column_stack([first.T, first_bias - mean @ first]),
-        output=np.column_stack([second.T, second_bias]),
-    )
+    hidden = np.column_stack([first.T, first_bias - mean @ first])
+    return hidden, np.column_stack([second.T, second_bias])
 
 
 def _window(picture: np.ndarray, face: Face) -> np.ndarray:
+    """Return the scan's descriptor of a face's box, turned with the face."""
+    size, eye_distance = FLAT.window + 2, FLAT.window / FACE_WIDTH  # A pixel more for gradients.
+    eye_row = (size - 1) / 2 - BOX_DROP * eye_distance
+    crop = aligned_crop(picture, face, size, eye_distance=eye_distance, eye_row=eye_row)
+    return describe(gradients(crop)[:, 1:-1, 1:-1], FLAT)
+
+
+def _jittered(face: Face, jitter: Jitter, rng: np.random.Generator, roll: float = 0) -> Face:
+    """Return a face moved, scaled and rolled at random about the middle of its box."""
     x, y, side, _ = face.box
-    step = side / FLAT.window
-    matrix = np.array([[step, 0, x - step / 2], [0, step, y - step / 2]])
-    return describe(gradients(warp(picture, matrix, FLAT.window + 2))[:, 1:-1, 1:-1], FLAT)
-
-
-def _jittered(
-    face: Face,
-    rng: np.random.Generator,
-    shift: float,
-    scale: float,
-    turn: float,
-) -> Face:
-    """Return a face moved, scaled and turned at random about the middle of its box."""
-    half = 0.5 * np.exp(complex(rng.normal(0, scale), rng.normal(0, turn)))
-    middle = complex(*rng.normal(0, shift, 2)) + 0.4j - 0.8j * half
-    points = np.array([[middle - half, middle + half, middle + 1.2j * half]])
-    return moved([face], points.view(float))[0]
+    middle = np.array([x, y]) + side / 2 + rng.normal(0, jitter.shift * face.eye_distance, 2)
+    side *= np.exp(rng.normal(0, jitter.scale))
+    roll += np.arctan2(face.frame[1, 0], face.frame[0, 0]) + rng.normal(0, jitter.roll)
+    return rolled_in_box((middle[0] - side / 2, middle[1] - side / 2, side, side), roll)
 
 
 def _anywhere(picture: np.ndarray, rng: np.random.Generator) -> Face:
@@ -130,6 +198,6 @@ def _anywhere(picture: np.ndarray, rng: np.random.Generator) -> Face:
     return Face.from_box((x, y, side, side))
 
 
-def _background(candidates: list[Face], known: list[Face], most: float = 0.25) -> list[Face]:
+def _background(candidates: list[Face], known: list[Face]) -> list[Face]:
     boxes = np.array([face.box for face in known])
-    return [face for face in candidates if overlap(face.box, boxes).max(initial=0) < most]
+    return [face for face in candidates if overlap(face.box, boxes).max(initial=0) < _NEAR_A_FACE]

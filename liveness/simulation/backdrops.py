@@ -8,15 +8,17 @@ import numpy as np
 
 from .portraits import read_picture
 
+_GENERATED_SHARE, _TURNED_SHARE = 0.15, 0.4
+
 
 def random_backdrop(
     pictures: Sequence[Path], shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Return a linear RGB picture without faces."""
-    if not pictures or rng.random() < 0.15:
+    if not pictures or rng.random() < _GENERATED_SHARE:
         return _clutter(shape, rng)
     picture = any_picture(pictures, rng)
-    angle = rng.uniform(0, 360) if rng.random() < 0.4 else 0
+    angle = rng.uniform(0, 360) if rng.random() < _TURNED_SHARE else 0
     return random_crop(picture, shape, angle, np.exp(rng.uniform(-0.2, 1)), rng)
 
 
@@ -41,7 +43,7 @@ def random_crop(
 
 
 def _clutter(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    """Overlapping ellipses of all sizes, which have the statistics of a natural picture."""
+    """Return overlapping ellipses of all sizes: the "dead leaves" model of natural pictures."""
     picture = np.full((*shape, 3), 0.2, np.float32)
     for _ in range(int(picture.size / rng.uniform(200, 1500))):
         center = rng.uniform(0, shape[::-1])

@@ -71,7 +71,14 @@ def capture(scene: Scene, conditions: Conditions, rng: np.random.Generator) -> S
 
 
 def sensor(camera: Camera, conditions: Conditions, *, seed: int = 0) -> lf.decoding.SimulatedCamera:
-    """Return the Lytro that records this camera's views; `seed` picks its lenslet grid."""
+    """Return the Lytro that records this camera's views; `seed` picks its lenslet grid.
+
+    Examples
+    --------
+    >>> from liveness.simulation import Camera, Conditions, sensor
+    >>> sensor(Camera("illum"), Conditions()).grid.shape
+    (5368, 7728)
+    """
     return lf.decoding.SimulatedCamera(
         camera.model,
         camera.shape,

@@ -21,6 +21,7 @@ from .scene import Scene, compose
 _FOCAL_LENGTHS = {"illum": (18.0, 50.0), "f01": (12.0, 36.0)}
 _MOST_F01_VIEWS = 9
 _MIDDLE_SKIN = 0.2
+_FRAMED_SHARE = 0.4
 _EYE_ROW = 0.4  # From the top of the room that a face needs, in face widths.
 _LIVE_SIZES, _PRINTED_SIZES = (0.93, 1.07), (0.7, 1.15)
 _BACKLIT_SHARE_OF_LIGHT = 0.25, 0.6  # What reaches a face, against the wall behind it.
@@ -39,6 +40,19 @@ class Corpus(Sequence[Scene]):
     recipe : Recipe
     assets : path
         The folder that holds the recipe's portraits and backdrops.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import skimage.data
+    >>> from PIL import Image
+    >>> from liveness.simulation import Corpus, Recipe
+    >>> recipe = Recipe(portraits=(".",), backdrops="", faces=(1,), views=(3,), decoded=0)
+    >>> with tempfile.TemporaryDirectory() as assets:
+    ...     Image.fromarray(skimage.data.astronaut()).save(f"{assets}/astronaut.jpg")
+    ...     twins = [Corpus(recipe, assets)[index] for index in (0, 1)]
+    >>> sorted(scene.truths[0].label for scene in twins)
+    ['live', 'spoof']
     """
 
     def __init__(self, recipe: Recipe, assets: lf.files.PathLike) -> None:
@@ -104,10 +118,10 @@ class Corpus(Sequence[Scene]):
             portrait,
             center,
             width,
-            roll=rng.triangular(-1, 0, 1) * recipe.roll,
+            roll=rng.uniform(-1, 1) * recipe.roll,
             head=str(rng.choice(recipe.heads)),
             size=rng.uniform(*_LIVE_SIZES),
-            framed=rng.random() < 0.4 and brightness is not None,
+            framed=rng.random() < _FRAMED_SHARE and brightness is not None,
             yaw=yaw,
             pitch=pitch,
             relief=rng.uniform(*recipe.relief),
@@ -149,6 +163,7 @@ class Corpus(Sequence[Scene]):
 
 
 def _hashed(path: Path) -> float:
+    """Return a number from 0 to 1 that depends only on a portrait's name."""
     return int.from_bytes(hashlib.sha256(path.stem.encode()).digest()[:6]) / 2**48
 
 

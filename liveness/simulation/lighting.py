@@ -5,20 +5,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from .portraits import Portrait
+from .portraits import MESH_EYES, MESH_TEETH, Portrait
 
 LIGHT_SKIN = 0.4
 """The share of light that every portrait's own skin is taken to reflect."""
 _SURFACE_REFLECTANCE = 0.02  # What skin and hair return however much pigment they have.
 _MELANIN = np.array([0.9, 1.03, 1.1], np.float32)  # It absorbs blue more than red.
 _SKIN_COLOR = np.array([1.35, 0.93, 0.7], np.float32)
-# Outlines in MediaPipe's face mesh, within which there is no skin: the eyes and the teeth.
-_OPENINGS = (
-    [33, 160, 158, 133, 153, 144],
-    [362, 385, 387, 263, 373, 380],
-    [78, 81, 13, 311, 308, 402, 14, 178],
-)
-_OPENING_PIGMENT = 0.4  # They lie in shadow, so they darken by this power of the skin's factor.
+# Eyes and teeth have no pigment but lie in shadow: they darken by this power of the skin's factor.
+_OPENING_PIGMENT = 0.4
 
 
 def with_skin(portrait: Portrait, skin: float) -> Portrait:
@@ -31,7 +26,8 @@ def with_skin(portrait: Portrait, skin: float) -> Portrait:
         image *= _SKIN_COLOR  # Grey portraits would leave the lens and the mosaic nothing to do.
     pigment = portrait.mask.copy()
     if portrait.mesh is not None:
-        outlines = [np.rint(portrait.mesh[own, :2]).astype(np.int32) for own in _OPENINGS]
+        pixels = np.rint(portrait.mesh[:, :2]).astype(np.int32)
+        outlines = [pixels[vertices] for vertices in (*MESH_EYES, MESH_TEETH)]
         cv2.fillPoly(pigment, outlines, (_OPENING_PIGMENT,))
     pigment = cv2.GaussianBlur(pigment, (0, 0), portrait.face.eye_distance / 80)
     factor = (skin - _SURFACE_REFLECTANCE) / (LIGHT_SKIN - _SURFACE_REFLECTANCE)

@@ -13,70 +13,115 @@ from ..faces.face import Face
 from ..finding import search_picture
 from .backdrops import any_picture, random_crop
 from .corpus import Corpus
+from .portraits import Portrait, read_portrait
 from .recipe import Recipe
+
+Photograph = tuple[np.ndarray, list[Face]]
+"""A linear picture and all the faces in it."""
 
 # Photographs without people that scikit-image installs; all are CC0 or in the public domain.
 _THINGS = ("brick", "chelsea", "coffee", "coins", "grass", "gravel", "page", "rocket", "text")
 _SHAPE = (256, 384)
+_MOST_ROLL = 40
+_SINGLE_VIEWS = Recipe(
+    live=1, views=(1,), decoded=0, compressed=0, backlit=0.25, roll=_MOST_ROLL, noise=(0.001, 0.015)
+)
+_FROM_THE_RECIPE = "split", "seed", "portraits", "backdrops", "people", "heads"
 
 
 def finder_examples(
     recipe: Recipe, assets: lf.files.PathLike, count: int
 ) -> Iterator[tuple[np.ndarray, list[Face]]]:
-    """Yield `count` scenes of a recipe's people, and as many pictures without a face.
+    """Yield search pictures and their faces, each mirrored and degraded at random.
 
-    Each is mirrored, stretched, blurred and changed in contrast at random.
+    `count` pictures are scenes of a recipe's people, half as many are their portraits as they
+    are, and `count` hold no face.
     """
-    flat = replace(recipe, scenes=2 * count, views=(1,), decoded=0, roll=22, face_size=(52, 170))
-    roomy = Corpus(replace(flat, frame=_SHAPE), assets)
-    close = Corpus(replace(flat, faces=(1,), face_size=(60, 500)), assets)
     rng = np.random.default_rng(recipe.seed)
-    for index in range(count):
+    sources = {name: getattr(recipe, name) for name in _FROM_THE_RECIPE}
+    corpus = Corpus(replace(_SINGLE_VIEWS, scenes=count, **sources), assets)
+    for image, faces in _scenes(corpus, assets, rng):
+        yield _degraded(image, faces, rng)
+    for index in range(count // 2):
+        portrait = read_portrait(corpus.people[index % len(corpus.people)])
+        width, roll = rng.uniform(56, 170), rng.uniform(-_MOST_ROLL, _MOST_ROLL)
+        border = rng.choice([cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE])
+        yield _degraded(*rolled(portrait, width, roll, border=int(border)), rng)
+    for image in _without_faces(corpus, count, rng):
+        yield _degraded(image, [], rng)
+
+
+def rolled(
+    portrait: Portrait, width: float, roll: float, *, border: int = cv2.BORDER_REPLICATE
+) -> Photograph:
+    """Return a portrait as it is, with its face `width` px wide and rolled by `roll` degrees."""
+    scale, face = width / portrait.face.box[2], portrait.face
+    image = cv2.GaussianBlur(portrait.image, (0, 0), 0.4 * max(1 / scale, 1))
+    middle, side = face.frame[:, 2], round(2 * width)
+    own_roll = np.degrees(np.arctan2(face.frame[1, 0], face.frame[0, 0]))
+    matrix = cv2.getRotationMatrix2D(tuple(middle), own_roll - roll, scale)
+    matrix[:, 2] += np.array([0.5, 0.45]) * side - middle
+    image = cv2.warpAffine(image, matrix, (side, side), flags=cv2.INTER_CUBIC, borderMode=border)
+    return image, [_mapped(face, matrix)]
+
+
+def _scenes(
+    corpus: Corpus, assets: lf.files.PathLike, rng: np.random.Generator
+) -> Iterator[Photograph]:
+    """Yield roomy scenes of several faces, and close-ups of one."""
+    roomy = Corpus(replace(corpus.recipe, frame=_SHAPE, face_size=(52, 170)), assets)
+    close = Corpus(replace(corpus.recipe, faces=(1,), face_size=(60, 260)), assets)
+    for index in range(len(corpus)):
         is_close = rng.random() < 0.35
-        scene = (close if is_close else roomy)[2 * index]
-        image, faces = scene.field.center_view, scene.faces
+        scene = (close if is_close else roomy)[index]
         if is_close and rng.random() < 0.7:
-            image, faces = _cut_close(image, faces[0], rng)
-        yield _varied(image, faces, rng)
+            yield _cut_close(scene.field.center_view, scene.faces[0], rng)
+        else:
+            yield scene.field.center_view, scene.faces
+
+
+def _without_faces(corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     things = [lf.color.from_srgb(getattr(skimage.data, name)()) for name in _THINGS]
     for index in range(count):
         if index % 3 == 0:
             picture, angle = things[rng.integers(len(things))], rng.uniform(0, 360)
-        elif index % 3 == 1 and roomy.backdrops:
-            picture, angle = any_picture(roomy.backdrops, rng), rng.uniform(0, 360)
+        elif index % 3 == 1 and corpus.backdrops:
+            picture, angle = any_picture(corpus.backdrops, rng), rng.uniform(0, 360)
         else:  # Hair, clothes and skin, with the face too far from upright to count as one.
-            picture, angle = any_picture(roomy.people, rng), rng.uniform(90, 270)
-        yield _varied(random_crop(picture, _SHAPE, angle, rng.uniform(0.6, 2), rng), [], rng)
+            picture, angle = any_picture(corpus.people, rng), rng.uniform(110, 250)
+        yield random_crop(picture, _SHAPE, angle, rng.uniform(0.6, 2), rng)
 
 
-def _cut_close(
-    image: np.ndarray, face: Face, rng: np.random.Generator
-) -> tuple[np.ndarray, list[Face]]:
+def _cut_close(image: np.ndarray, face: Face, rng: np.random.Generator) -> Photograph:
     """Cut each side of a picture near the face's box, as tight face crops are."""
     x, y, side, _ = face.box
-    edges = np.array([x, y, x + side, y + side]) + side * rng.uniform(-0.1, 0.13, 4) * [
-        1,
-        1,
-        -1,
-        -1,
-    ]
+    insets = side * rng.uniform(-0.1, 0.13, 4)
+    edges = np.array([x, y, x + side, y + side]) + insets * [1, 1, -1, -1]
     left, top, right, bottom = edges.clip(0).astype(int)
-    points = np.array(list(face.landmarks.values())) - (left, top)
-    return image[top:bottom, left:right], [Face.from_eyes(*points.tolist())]
+    return image[top:bottom, left:right], [_mapped(face, np.array([[1, 0, -left], [0, 1, -top]]))]
 
 
-def _varied(
-    image: np.ndarray, faces: list[Face], rng: np.random.Generator
-) -> tuple[np.ndarray, list[Face]]:
+def _degraded(image: np.ndarray, faces: list[Face], rng: np.random.Generator) -> Photograph:
+    """Return the search picture after a stretch, a mirror, blur, another tone curve and haze."""
     rows, cols = image.shape[:2]
-    wide = round(cols * rng.uniform(0.9, 1.12))
-    image = cv2.resize(image, (wide, rows), interpolation=cv2.INTER_CUBIC)
-    if rng.random() < 0.3:
-        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.6))
-    picture = search_picture(image) ** np.float32(np.exp(rng.normal(0, 0.3)))
-    points = np.reshape([list(face.landmarks.values()) for face in faces], (-1, 3, 2))
-    points[..., 0] = (points[..., 0] + 0.5) * wide / cols - 0.5
+    grey = lf.color.to_grey(np.atleast_3d(image))
+    new_cols = round(cols * rng.uniform(0.9, 1.12))
+    grey = cv2.resize(grey, (new_cols, rows), interpolation=cv2.INTER_CUBIC)
+    stretch = new_cols / cols
+    matrix = np.array([[stretch, 0, (stretch - 1) / 2], [0, 1, 0]])
     if rng.random() < 0.5:
-        picture = picture[:, ::-1].copy()
-        points = points[:, [1, 0, 2]] * [-1, 1] + [wide - 1, 0]
-    return picture, [Face.from_eyes(*own) for own in points.tolist()]
+        grey, matrix[0] = cv2.flip(grey, 1), [0, 0, new_cols - 1] - matrix[0]
+    if rng.random() < 0.3:
+        grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.5, 1.6))
+    grey = grey.clip(0) ** np.float32(np.exp(rng.normal(-0.05, 0.25)))
+    if rng.random() < 0.25:
+        grey += np.float32(rng.uniform(0, 0.3) * grey.mean())
+    return search_picture(grey), [_mapped(face, matrix) for face in faces]
+
+
+def _mapped(face: Face, matrix: np.ndarray) -> Face:
+    """Return a face after an affine map; a mirror swaps its eyes."""
+    left, right, nose = np.array(list(face.landmarks.values())) @ matrix[:, :2].T + matrix[:, 2]
+    if np.linalg.det(matrix[:, :2]) < 0:
+        left, right = right, left
+    return Face.from_eyes(tuple(left), tuple(right), tuple(nose))

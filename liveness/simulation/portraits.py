@@ -14,16 +14,21 @@ from ..faces.head import EYES_MM, head_shapes
 from ..finding import find_faces
 
 LANDMARKS = [
-    *[list(range(36, 42)), list(range(42, 48))],
+    list(range(36, 42)),
+    list(range(42, 48)),
     *[[n] for n in (30, 27, 31, 33, 35, 48, 54, 51, 57, 8, 19, 24, 1, 15, 4, 12)],
 ]
-"""The points that heads are fitted to, each the mean of these among the 68 Multi-PIE points."""
+"""The points that heads are fitted to, each the mean of these among the 68 Multi-PIE points:
+two eyes, five on the nose, four on the lips, the chin, two brows and four on the jaw."""
 EYES, NOSE, NOSE_BRIDGE, NOSE_BASE = [0, 1], 2, 3, 5
 MOUTH_CORNERS, CHIN, BROWS = [7, 8], 11, [12, 13]
 """Indices into the `LANDMARKS`."""
-# The vertices of MediaPipe's 468-point face mesh that stand for the same points.
+MESH_EYES = [33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380]
+MESH_TEETH = [78, 81, 13, 311, 308, 402, 14, 178]
+"""Outlines in MediaPipe's 468-point face mesh."""
+# The vertices of that mesh that stand for the `LANDMARKS`.
 _MESH_LANDMARKS = [
-    *[[33, 160, 158, 133, 153, 144], [362, 385, 387, 263, 373, 380]],
+    *MESH_EYES,
     *[[n] for n in (4, 168, 98, 2, 327, 61, 291, 0, 17, 152, 105, 334, 234, 454, 58, 288)],
 ]
 _MESH_TEMPLES, _MESH_FOREHEAD_AND_CHIN = [234, 454], [10, 152]
@@ -34,7 +39,17 @@ _INNER_FACE = 0.9  # Its radius, in eye distances.
 
 @dataclass(frozen=True)
 class Portrait:
-    """A photograph of one person."""
+    """A photograph of one person.
+
+    Examples
+    --------
+    >>> import skimage.data
+    >>> import lightfield as lf
+    >>> from liveness.simulation import Portrait
+    >>> portrait = Portrait.from_image("astronaut", lf.color.from_srgb(skimage.data.astronaut()))
+    >>> portrait.mask.shape, portrait.points.shape
+    ((512, 512), (3, 2))
+    """
 
     name: str
     image: np.ndarray
@@ -92,10 +107,17 @@ class Portrait:
             raise lf.InputError("no face was found in this portrait.", name)
         face = max(faces, key=lambda face: face.eye_distance)
         x, y = face.coordinates((0, 0, image.shape[1], image.shape[0]))
-        head = np.abs(x / 1.27) ** 2.4 + np.abs(y / 2.0) ** 2.4 < 1
-        body = (y > 1) & (np.abs(x) < 0.9) | (np.hypot(x / 3.4, (y - 5) / 2.9) < 1) | (y > 5)
         points = np.array(list(face.landmarks.values()))
-        return cls(name, _rgb(image), (head | body).astype(np.float32), points)
+        return cls(name, _rgb(image), _ordinary_outline(x, y).astype(np.float32), points)
+
+
+def _ordinary_outline(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Say which face coordinates lie on a person of ordinary build."""
+    head = np.abs(x / 1.27) ** 2.4 + np.abs(y / 2.0) ** 2.4 < 1
+    neck = (y > 1) & (np.abs(x) < 0.9)
+    shoulders = np.hypot(x / 3.4, (y - 5) / 2.9) < 1
+    chest = y > 5
+    return head | neck | shoulders | chest
 
 
 def pictures_in(folder: Path) -> list[Path]:

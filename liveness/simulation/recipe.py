@@ -1,7 +1,7 @@
 """Recipes: which people, cameras and conditions a simulated corpus draws from."""
 
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,14 @@ _WHOLE_NUMBERS = "scenes", "seed", "faces", "views", "frame"
 
 @dataclass(frozen=True)
 class Recipe:
-    """One part of a corpus. A range is drawn from anew for each scene, and a list chosen from."""
+    """One part of a corpus. A range is drawn from anew for each scene, and a list chosen from.
+
+    Examples
+    --------
+    >>> from liveness.simulation import HELD_OUT_ATTACKS, Recipe
+    >>> Recipe(scenes=300, live=0, attacks=HELD_OUT_ATTACKS).attacks
+    ('cone', 'crumpled', 'worn')
+    """
 
     split: str = ""
     scenes: int = 20
@@ -111,13 +118,25 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            _check(field.name, getattr(self, field.name), field.default, field.type is Range)
+            _check(field, getattr(self, field.name))
         if len(self.frame) not in (0, 2):
             raise ValueError(f"frame is {list(self.frame)}; give [rows, columns].")
 
 
 def read_recipe(path: lf.files.PathLike) -> list[Recipe]:
-    """Read a TOML recipe: shared settings, then a table each for train, dev and test, if any."""
+    """Read a TOML recipe: shared settings, then a table each for train, dev and test, if any.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> from liveness.simulation import read_recipe
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "recipe.toml")
+    ...     _ = path.write_text("scenes = 4\\nviews = 7")
+    ...     read_recipe(path)[0].views
+    (7,)
+    """
     try:
         shared = tomllib.loads(Path(path).read_text("utf-8-sig"))
         tables = {split: shared.pop(split) for split in SPLITS if split in shared} or {"": {}}
@@ -133,31 +152,44 @@ def read_recipe(path: lf.files.PathLike) -> list[Recipe]:
 
 
 def _part(table: dict[str, Any], split: str) -> Recipe:
-    defaults = {field.name: field.default for field in fields(Recipe)[1:]}
+    """Return the recipe of one table, in which a single value may stand for a list or a range."""
+    known = {field.name: field for field in fields(Recipe) if field.name != "split"}
     settings: dict[str, Any] = {}
     for name, value in table.items():
-        if name not in defaults:
-            raise ValueError(f"unknown setting {name!r}; choose from {', '.join(defaults)}.")
-        if isinstance(defaults[name], tuple) and not isinstance(value, list):
-            value = [value] * (2 if Recipe.__annotations__[name] is Range else 1)
-        settings[name] = tuple(value) if isinstance(value, list) else value
+        if name not in known:
+            raise ValueError(f"unknown setting {name!r}; choose from {', '.join(known)}.")
+        if isinstance(value, list):
+            value = tuple(value)
+        elif known[name].type is Range:
+            value = (value, value)
+        elif isinstance(known[name].default, tuple):
+            value = (value,)
+        settings[name] = value
     return Recipe(split, **settings)
 
 
-def _check(name: str, value: Any, default: Any, is_range: bool) -> None:
-    many = isinstance(default, tuple)
-    values: Any = value if many else (value,)
+def _check(setting: Field[Any], value: Any) -> None:
+    name = setting.name
+    values = value if isinstance(setting.default, tuple) else (value,)
+    is_empty = not values and name != "frame"
+    if is_empty or not all(_is_allowed(name, own) for own in values):
+        raise ValueError(f"{name} is {value!r}; expected {_expected(name)}.")
+    if setting.type is Range and (len(values) != 2 or values[0] > values[1]):
+        raise ValueError(f"{name} is {value!r}; give a range as [least, most].")
+
+
+def _is_allowed(name: str, value: Any) -> bool:
+    if name in _CHOICES:
+        return value in _CHOICES[name]
     if name in _BOUNDS:
         low, high = _BOUNDS[name]
-        whole = name in _WHOLE_NUMBERS
-        fits = all(
-            isinstance(v, int if whole else int | float) and low <= v <= high for v in values
-        )
-        wanted = f"{'whole ' * whole}numbers from {low} to {high}"
-    else:
-        fits = all(isinstance(v, str) and v in _CHOICES.get(name, (v,)) for v in values)
-        wanted = ", ".join(_CHOICES.get(name, ["text"]))
-    if not fits or (not values and name != "frame"):
-        raise ValueError(f"{name} is {value!r}; expected {wanted}.")
-    if is_range and (len(values) != 2 or values[0] > values[1]):
-        raise ValueError(f"{name} is {value!r}; give a range as [least, most].")
+        is_number = isinstance(value, int if name in _WHOLE_NUMBERS else int | float)
+        return is_number and low <= value <= high
+    return isinstance(value, str)
+
+
+def _expected(name: str) -> str:
+    if name in _BOUNDS:
+        low, high = _BOUNDS[name]
+        return f"{'whole numbers' if name in _WHOLE_NUMBERS else 'numbers'} from {low} to {high}"
+    return ", ".join(_CHOICES.get(name, ["text"]))

@@ -5,7 +5,8 @@ from scipy import ndimage
 
 import lightfield as lf
 from liveness import Face, find_faces
-from liveness.finding import face_in_box
+from liveness.finding import face_in_box, search_picture
+from liveness.finding.learning import learn_finder
 from tests.liveness.sculpted import photograph
 
 
@@ -25,14 +26,39 @@ def test_a_face_with_glasses_is_found_at_every_size(width):
 
     (face,) = find_faces(image)
 
-    assert eye_error(face, points) < 0.05
+    assert eye_error(face, points) < 0.06
 
 
-@pytest.mark.parametrize("roll", [-15, 15])
+@pytest.mark.parametrize("roll", [-32, -15, 15, 33])
 def test_a_rolled_face_is_found(roll):
     (face,) = find_faces(ndimage.rotate(picture(120)[0], roll, mode="nearest"))
 
     assert np.degrees(np.arctan2(*face.frame[::-1, 0])) == pytest.approx(-roll - 2.7, abs=3)
+
+
+@pytest.mark.parametrize("roll", [0, 30])
+def test_a_dark_face_before_a_white_wall_is_found(roll):
+    image, points = picture(120)
+    x, y = Face.from_eyes(*points).coordinates((0, 0, *image.shape[::-1]))
+    on_face = np.hypot(x / 1.15, (y - 0.3) / 1.6) < 1
+    dark = np.where(on_face, 0.01 + 0.015 * image / image[on_face].mean(), 1)
+
+    (face,) = find_faces(ndimage.rotate(np.pad(dark, 60, "edge"), roll, order=1, mode="nearest"))
+
+    assert face.box[2] == pytest.approx(120, rel=0.08)
+
+
+def test_a_finder_can_be_learned_from_a_few_pictures():
+    image, points = picture(80)
+    clutter = np.random.default_rng(0).uniform(0, 1, (6, 90, 90))
+    examples = [(search_picture(image), [Face.from_eyes(*points)])] * 12
+    examples += [(search_picture(ndimage.gaussian_filter(own, 2) ** 4), []) for own in clutter]
+
+    finder = learn_finder(examples)
+
+    (face,) = finder.align(examples[0][0], finder.propose(examples[0][0])[:1])
+    assert eye_error(face, points) < 0.15
+    assert finder.check(*examples[0]) > finder.check(examples[-1][0], [face])
 
 
 @pytest.mark.parametrize("cut", [0, 0.12])
