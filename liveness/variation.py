@@ -28,6 +28,12 @@ _LEAST_DISPLACEMENT = 0.025
 """In pixels. Shifting a picture by interpolation displaces its finest detail by half as much."""
 _LEAST_BLUR = 0.006
 """In square pixels. Rounding and clipping a picture change its blur by half as much."""
+_LEAST_PAIR_BLUR = 0.0005
+"""A pair's planes are only a head's depth apart, which on a small face blurs by about 0.002."""
+_STILL = 0.02
+"""In pixels. A smaller shift than this is what a change of focus alone can mimic."""
+_CLIPPED_SHARE = 0.002
+"""A picture was clipped if this share of its values is at the very top."""
 _DETAIL = 1.2, 4.0
 """The standard deviations, in pixels, of the two Gaussians whose difference is compared."""
 _CELL = 4
@@ -114,7 +120,7 @@ def _registered(images: Sequence[np.ndarray], box: Box) -> list[np.ndarray] | No
 
     Nothing is interpolated, since that would blur. None means that there is too little to compare.
     """
-    crops = [_grey(face_crop(image, box)) for image in images]
+    crops = [_grey(crop) for crop in _exposed_alike([face_crop(image, box) for image in images])]
     size = np.min([crop.shape for crop in crops], axis=0)
     if size.min() < _LEAST_SIDE or min(crop.std() for crop in crops) < 1e-5:
         return None
@@ -135,6 +141,14 @@ def _registered(images: Sequence[np.ndarray], box: Box) -> list[np.ndarray] | No
         crop[top : top + rows, left : left + cols]
         for crop, (top, left) in zip(crops, corners, strict=True)
     ]
+
+
+def _exposed_alike(crops: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Give all crops one brightness, and clip their highlights where the brightest was clipped."""
+    scaled = [crop / max(float(np.median(np.abs(crop[::4, ::4]))), 1e-6) for crop in crops]
+    clipped = (crop for crop in scaled if np.mean(crop == crop.max()) > _CLIPPED_SHARE)
+    ceiling = min((crop.max() for crop in clipped), default=np.inf)
+    return [np.minimum(crop, ceiling) for crop in scaled]
 
 
 def _grey(crop: np.ndarray) -> np.ndarray:
@@ -176,8 +190,9 @@ def _is_blurred(first: np.ndarray, second: np.ndarray, third: np.ndarray | None 
     maps = [_detail(first - second), response, instrument]
     fits, remainders = _regressed(maps, _harmless_changes(mean))
     # A bilinear shift by a fraction f of a pixel blurs with the variance f (1 - f).
-    fraction = min(float(np.abs(fits[:2, 0]).max()), 0.5)
-    return _local_effect(*remainders) > _LEAST_BLUR + 1.3 * fraction * (1 - fraction)
+    fraction = float(np.clip(np.abs(fits[:2, 0]).max() - _STILL, 0, 0.5))
+    least = _LEAST_PAIR_BLUR if third is None else _LEAST_BLUR
+    return _local_effect(*remainders) > least + 1.5 * fraction * (1 - fraction)
 
 
 def _harmless_changes(picture: np.ndarray) -> list[np.ndarray]:

@@ -4,6 +4,7 @@ import pytest
 from scipy import ndimage
 
 import lightfield as lf
+from liveness.presentation import Presentation
 from liveness.variation import slices_vary, views_vary
 from tests.liveness.sculpted import SHEETS, photograph
 from tests.liveness.stacks.scenes import compressed
@@ -30,6 +31,7 @@ def test_copies_of_one_picture_do_not_vary(portrait, copy):
     copies = np.array([COPIES[copy](image, rng) for _ in range(9)], np.float32)[..., None]
 
     assert not slices_vary(copies, box)
+    assert not slices_vary(copies[:2], box)
     assert not views_vary(lf.LightField(copies.reshape(3, 3, *copies.shape[1:])), box)
 
 
@@ -50,3 +52,9 @@ def test_a_heads_views_vary_and_a_tilted_prints_do_not():
 @pytest.mark.parametrize("images", [np.zeros((3, 90, 90, 1)), np.ones((3, 4, 4, 1))])
 def test_blank_and_tiny_pictures_do_not_vary(images):
     assert not slices_vary(images.astype(np.float32), (0, 0, 90, 90))
+
+
+def test_the_pair_of_a_small_head_varies():
+    shown = Presentation(*photograph(width=90)).as_pair()
+
+    assert slices_vary(shown.images, shown.face.box)
