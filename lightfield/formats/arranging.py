@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from .stored import NoScene
 
 Reader = Callable[[Path], np.ndarray]
 
+_LARGE_SIDE = 7  # Of a square of views.
 _OPTIONS = (
     "If they are focal slices, give --stack or call load_stack; if they are views, give their "
     "grid, as in --grid 4x9, or grid= in Python."
@@ -51,12 +52,17 @@ def find_grid(
 
 
 def _stated_grid(files: list[Path], named: ViewGrid | None, shape: tuple[int, int]) -> ViewGrid:
-    if named is None:
-        return counted_grid(files, shape)
-    if named.shape == shape:
+    if named and named.shape == shape:
         return named
-    if len(files) != math.prod(shape):
+    if len(files) == math.prod(shape):
+        return _row_by_row(files, shape)
+    if named:
         raise InputError(f"its {len(files)} pictures make no {shape[0]} x {shape[1]} grid.")
+    return counted_grid(files, shape)
+
+
+def _row_by_row(files: list[Path], shape: tuple[int, int]) -> ViewGrid:
+    """Arrange files in the order of their names, whatever gaps their numbers have."""
     return ViewGrid(shape, {divmod(index, shape[1]): path for index, path in enumerate(files)})
 
 
@@ -74,21 +80,33 @@ def _confirmed(named: ViewGrid, read: Reader) -> ViewGrid:
 def _counted(files: list[Path], read: Reader) -> ViewGrid:
     """Try each grid that pictures with one number could fill, until parallax fits one."""
     tried = []
-    for shape in likely_shapes(files):
-        is_line = min(shape) == 1
-        for snakes in [False] if is_line else [False, True]:
-            grid = _examined(counted_grid(files, shape, snakes=snakes), read)
-            tried.append(grid)
-            if _fits(grid) and not grid.missing() and (not is_line or _is_one_line(files, read)):
-                return grid
+    for grid in _candidates(files):
+        grid = _examined(grid, read)
+        tried.append(grid)
+        is_line = min(grid.shape) == 1
+        if _fits(grid) and not grid.missing() and (not is_line or _is_one_line(files, read)):
+            return grid
         if is_line and _are_photographs(files, read):
             break
     for grid in tried:
         if _fits(grid) and grid.missing():
-            return grid
+            return grid  # The reader will name the missing views.
     if tried and _is_customary(tried[0]):
-        return tried[0]
+        rows, cols = tried[0].shape
+        assumption = f"no parallax shows its grid, which is taken as {rows} x {cols}. {_OPTIONS}"
+        return dataclasses.replace(tried[0], assumption=assumption)
     raise NoScene(f"its {len(files)} numbered pictures show the parallax of no grid. {_OPTIONS}")
+
+
+def _candidates(files: list[Path]) -> Iterator[ViewGrid]:
+    """Yield the grids that pictures with one number could fill, the likeliest first."""
+    for shape in likely_shapes(files):
+        yield counted_grid(files, shape)
+        if min(shape) > 1:
+            yield counted_grid(files, shape, snakes=True)
+    side = math.isqrt(len(files))
+    if side > 2 and side**2 == len(files):  # Numbers such as 11 to 55 skip after each row.
+        yield _row_by_row(files, (side, side))
 
 
 def _examined(grid: ViewGrid, read: Reader) -> ViewGrid:
@@ -112,10 +130,17 @@ def _are_photographs(files: list[Path], read: Reader) -> bool:
 
 
 def _is_customary(grid: ViewGrid) -> bool:
-    """Say whether the names are enough: those of the HCI benchmark, or of featureless pictures."""
+    """Say whether a grid is likely enough without parallax.
+
+    It is if it has the HCI benchmark's names, or featureless pictures, or so many pictures that
+    an odd square is hardly chance.
+    """
     if len(grid.missing()) > max(1, len(grid.files) // 8):
         return False
     if min(grid.files.values()).name.lower().startswith("input_cam"):
         return True
+    rows, cols = grid.shape
+    if grid.hints.finding == parallax.STILL:
+        return rows == cols >= _LARGE_SIDE and rows % 2 == 1 and not grid.absent
     is_too_small = grid.shape == (2, 2) or len(grid.files) < 4
     return grid.hints.finding == parallax.BLANK and not is_too_small

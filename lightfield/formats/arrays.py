@@ -21,9 +21,12 @@ FIELD_AXES, STACK_AXES = "uvyxc", "syxc"
 _USUAL_NAMES = ("lf", "views", "lightfield")
 _SMALLEST_PICTURE = 16  # Pixels a side. Fewer along an axis suggest that it counts views.
 _TONE_SAMPLE_ROWS = 32
-_ROW_MAJOR_ORDERS = ("uvyxc", "yxuvc", "yxcuv", "uvcyx", "cuvyx", "cxyvu", "uvyx", "yxuv")
+_ORDERS = (
+    *("uvyxc", "yxuvc", "yxcuv", "uvcyx", "cuvyx", "cxyvu", "uvyx", "yxuv"),
+    *("uyvxc", "yuxvc", "uyvx", "yuxv"),  # A mosaic and an ESLF picture, reshaped.
+)
 # MATLAB stores columns first, so its arrays show their axes in reverse in an HDF5 file.
-_HDF5_ORDERS = ("uvyxc", "cxyvu", "cvuxy", "yxuvc", "yxcuv", "uvcyx", "uvyx", "xyvu")
+_HDF5_ORDERS = ("uvyxc", "cxyvu", "cvuxy", "uvyx", "xyvu", *_ORDERS)
 _STACK_ORDERS = ("syxc", "syx")
 
 
@@ -82,7 +85,7 @@ def open_array(
     """
     shape, assumption = tuple(array.shape), ""
     if not (axes := options.axes or axes):
-        axes = _likely_axes(shape, _HDF5_ORDERS if is_hdf5 else _ROW_MAJOR_ORDERS)
+        axes = _likely_axes(shape, _HDF5_ORDERS if is_hdf5 else _ORDERS)
         if not FIELD_AXES.startswith(axes) and axes not in _STACK_ORDERS:
             assumption = (
                 f"its array has shape {shape}, so its axes are taken as {axes} (u, v: view row "
@@ -137,7 +140,7 @@ def _as_grid(pictures: Stored, rows: int, cols: int) -> Stored:
 
 
 def _likely_axes(shape: tuple[int, ...], orders: tuple[str, ...]) -> str:
-    """Return the first order in which the pixels outnumber the views, or else our own."""
+    """Return the first order in which the pixels far outnumber the views, or else our own."""
     if axes := _evident_axes(shape, (*_STACK_ORDERS, *orders)):
         return axes
     # No picture is as narrow as a pixel has channels.
@@ -154,8 +157,8 @@ def _evident_axes(shape: tuple[int, ...], orders: tuple[str, ...]) -> str | None
     for axes in orders:
         if _fits(shape, axes):
             size = dict(zip(axes, shape, strict=True))
-            views = size.get("u", 1) * size.get("v", 1)
-            if min(size["y"], size["x"]) >= _SMALLEST_PICTURE and size["y"] * size["x"] > views:
+            views, pixels = size.get("u", 1) * size.get("v", 1), size["y"] * size["x"]
+            if min(size["y"], size["x"]) >= _SMALLEST_PICTURE and pixels > 2 * views:
                 return axes
     return None
 

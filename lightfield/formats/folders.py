@@ -159,15 +159,15 @@ def _open_other_views(folder: Path, series: list[list[Path]], options: Options) 
     is_trusted = options.view_order != "auto"
     grid = find_grid(files, pictures.read, stated=stated, trust_names=is_trusted)
     _refuse_missing(grid.missing())
-    assumption = ""
-    if others := [other[0].name for other in series[1:] if 2 * len(other) > len(files)]:
-        assumption = f"read the series of {files[0].name}, and left out that of {_listed(others)}."
+    assumptions = [grid.assumption] if grid.assumption else []
+    if others := _listed([other[0].name for other in series[1:] if 2 * len(other) > len(files)]):
+        assumptions.append(f"read the series of {files[0].name}, and left out that of {others}.")
     return Stored(
         (*grid.shape, *pictures.size),
         _view_reader(grid, pictures, grid.present.astype(np.float32)),
         _benchmark_metadata(settings, pictures.size),
         order=grid.hints,
-        assumption=assumption,
+        assumption=" ".join(assumptions),
     )
 
 

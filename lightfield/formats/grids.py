@@ -31,6 +31,8 @@ class ViewGrid:
     hints: OrderHints = field(default_factory=OrderHints)
     is_certain: bool = False
     """Whether only a light field would have such names."""
+    assumption: str = ""
+    """What the user should be told, if the grid is only a guess."""
 
     @property
     def present(self) -> np.ndarray:
@@ -42,12 +44,15 @@ class ViewGrid:
     def missing(self) -> list[str]:
         """Return the names of the absent views that cannot have been left out on purpose.
 
-        A cross, a star or a disc of views has its centre, and is its own mirror image.
+        A cross, a star or a disc of views is its own mirror image, has its centre, and leaves no
+        row or column empty.
         """
         present = self.present
         expected = present | present[::-1] | present[:, ::-1] | present[::-1, ::-1]
         middle_rows, middle_cols = (slice((n - 1) // 2, n // 2 + 1) for n in self.shape)
         expected[middle_rows, middle_cols] = True
+        expected[~present.any(axis=1), middle_cols] = True
+        expected[middle_rows, ~present.any(axis=0)] = True
         if min(self.shape) < 3:
             expected[:] = True
         return [name for cell, name in self.absent.items() if expected[cell]]

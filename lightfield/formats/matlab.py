@@ -49,10 +49,7 @@ def read(path: Path, options: Options) -> Stored:
         metadata = parse_notes(entries[_NOTES].tobytes())["metadata"]
         stored = dataclasses.replace(stored, metadata=metadata, order=None)
     else:
-        # Data sets such as BasicLFSR's hold pictures that im2double has read, curve and all.
-        floats = media.SRGB.assumed("it holds floats and no record of their tone")
-        usual = floats if array.dtype.kind == "f" else None
-        stored = open_array(array, options, declared=declared, usual=usual)
+        stored = open_array(array, options, declared=declared, usual=_usual_tone(array))
 
     def read_verified(window: Window) -> Samples:
         _verify(path)
@@ -80,6 +77,19 @@ def write(field: LightField, path: Path, format: str) -> None:
         header = write_file(draft, arrays)
         with draft.open("r+b") as stream:
             stream.write(header)
+
+
+def _usual_tone(array: Any) -> media.Tone | None:
+    """Return the tone that floats most likely have in a file that does not say.
+
+    Data sets such as BasicLFSR's hold pictures that ``im2double`` has read, curve and all. Singles,
+    and a channel of weights, come from LFToolbox or Python, where light is linear.
+    """
+    if array.dtype.kind != "f":
+        return None
+    has_weights = len(array.shape) == 5 and array.shape[-1] in (2, 4)
+    tone = media.SRGB if array.dtype.itemsize == 8 and not has_weights else media.LINEAR
+    return tone.assumed("it holds floats and no record of their tone")
 
 
 def _write_v5(path: Path, arrays: dict[str, np.ndarray]) -> bytes:

@@ -1,15 +1,15 @@
 """Mosaics: one picture in which whole views lie side by side."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from .. import media
 from ..errors import InputError
-from ..field import Window
 from .packing import unpack
-from .stored import Options, OrderHints, Samples, Stored
+from .stored import Options, OrderHints, Stored
 
 _MOST_VIEWS = 17  # A side: the Stanford gantry's.
 SMALLEST_VIEW = 16  # Pixels a side.
@@ -36,29 +36,43 @@ def find_grid(samples: np.ndarray) -> tuple[int, int] | None:
 
 
 def open_mosaic(picture: media.Picture, grid: Sequence[int], options: Options) -> Stored:
-    """Cut a picture into a grid of views. A grid that was only guessed must show parallax."""
-    from . import parallax
-
+    """Cut a picture into a grid of views."""
     rows, cols = grid
     height, width = picture.samples.shape[:2]
     if height % rows or width % cols:
         raise InputError(f"{width} x {height} pixels make no {rows} x {cols} whole views.")
     tiles = picture.samples[..., :3].reshape(rows, height // rows, cols, width // cols, -1)
     views, tone = tiles.swapaxes(1, 2), picture.tone(options.tone)
+    return Stored(views.shape[:4], lambda window: unpack(views[window], tone), order=OrderHints())
 
-    def read(window: Window) -> Samples:
-        return unpack(views[window], tone)
 
-    stored = Stored(views.shape[:4], read, order=OrderHints())
-    if options.grid:
-        return stored
-    finding = parallax.examine(lambda *cell: tone.light(views[cell]), np.ones(grid, bool))
-    if finding not in parallax.GRIDS:
-        raise InputError(
-            f"it repeats itself like a mosaic of {rows} x {cols} views, but shows no parallax; "
-            f"if it is one, give --grid {rows}x{cols}, or grid= in Python."
-        )
-    return dataclasses.replace(stored, order=OrderHints(finding=finding))
+def open_guessed_mosaic(picture: media.Picture, grid: tuple[int, int], options: Options) -> Stored:
+    """Cut a picture into the grid that `find_grid` gave, if parallax bears it out.
+
+    Dark outer views can hide the repetition in one direction, so a single row or column is
+    accepted only when no finer grid fits.
+    """
+    from . import parallax
+
+    rows, cols = grid
+    height, width = picture.samples.shape[:2]
+    row_counts = [rows] if rows > 1 else [*_possible_counts(height), 1]
+    col_counts = [cols] if cols > 1 else [*_possible_counts(width), 1]
+    for shape in itertools.product(row_counts, col_counts):
+        stored = open_mosaic(picture, shape, options)
+        finding = parallax.examine(stored.view, np.ones(shape, bool))
+        if finding in parallax.GRIDS:
+            return dataclasses.replace(stored, order=OrderHints(finding=finding))
+    raise InputError(
+        f"it repeats itself like a mosaic of {rows} x {cols} views, but shows no parallax; "
+        f"if it is one, give --grid {rows}x{cols}, or grid= in Python."
+    )
+
+
+def _possible_counts(length: int) -> list[int]:
+    """Return how many whole views could lie along `length` pixels, the most first."""
+    counts = range(_MOST_VIEWS, 1, -1)
+    return [n for n in counts if length % n == 0 and length // n >= max(SMALLEST_VIEW, 2 * n)]
 
 
 def _matching_shifts(picture: np.ndarray) -> dict[int, float]:
@@ -78,10 +92,9 @@ def _view_count(length: int, shifts: dict[int, float]) -> int | None:
         return 1
     good_enough = 1.5 * min(shifts.values()) + 0.02
     period = min(shift for shift, mismatch in shifts.items() if mismatch < good_enough)
-    for count in sorted(range(2, _MOST_VIEWS + 1), key=lambda count: abs(length / count - period)):
-        size = length // count
-        is_whole_view = length % count == 0 and size >= max(SMALLEST_VIEW, 2 * count)
-        if is_whole_view and abs(size - period) < _GREATEST_PARALLAX * size:
+    for count in sorted(_possible_counts(length), key=lambda count: abs(length / count - period)):
+        size = length / count
+        if abs(size - period) < _GREATEST_PARALLAX * size:
             return count
     return None
 

@@ -22,11 +22,7 @@ def check_order(stored: Stored, hints: OrderHints) -> Correction:
     """Return the correction that parallax asks for or, if it shows nothing, the file's kind."""
     from . import parallax
 
-    def view(row: int, col: int) -> np.ndarray:
-        window = slice(row, row + 1), slice(col, col + 1), slice(None), slice(None)
-        return stored.read(window).light[0, 0]
-
-    finding = hints.finding or parallax.examine(view, np.ones(stored.shape[:2], bool))
+    finding = hints.finding or parallax.examine(stored.view, np.ones(stored.shape[:2], bool))
     if finding == parallax.PROPER:
         return Correction()
     if finding in parallax.GRIDS:

@@ -35,7 +35,7 @@ def read(path: Path, options: Options) -> "Stored | lytro.RawImage":
         # The edges of small views in a mosaic repeat too, but no view is as small as most tiles.
         could_be_mosaic = tile is None or tile >= mosaics.SMALLEST_VIEW
         if could_be_mosaic and (grid := mosaics.find_grid(picture.samples)):
-            return mosaics.open_mosaic(picture, grid, options)
+            return mosaics.open_guessed_mosaic(picture, grid, options)
         if tile:
             return eslf.open_eslf(picture, path, dataclasses.replace(options, tile=tile))
     return lytro.read_lenslet(path, bayer=options.bayer, tone=options.tone)

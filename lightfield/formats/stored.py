@@ -77,6 +77,10 @@ class Stored:
     def is_stack(self) -> bool:
         return len(self.shape) == 3
 
+    def view(self, row: int, col: int) -> np.ndarray:
+        """Read the light of one view."""
+        return self.read(np.s_[row : row + 1, col : col + 1, :, :]).light[0, 0]
+
     def facts(self) -> dict[str, Any]:
         """Return what `describe` reports."""
         *counts, height, width = map(int, self.shape)

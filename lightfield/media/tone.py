@@ -11,6 +11,7 @@ from ..color import from_srgb, to_float
 from ..errors import InputError
 
 _GAMMA_RANGE = (0.2, 5.0)
+_OVERSHOOT = 1.2  # How far resampling rings past white.
 _BRIGHTEST_MEAN = 2.0
 """No picture is on average this many times as bright as white. Beyond it, numbers are levels."""
 
@@ -108,6 +109,8 @@ def _undeclared_tone(samples: np.ndarray, usual: Tone | None) -> Tone:
     if white := _white_level(samples):
         tone = Tone(None if white == 255 else 1.0, scale=1 / white)
         return tone.assumed(f"its {samples.dtype} numbers look like levels from 0 to {white}")
+    if usual and usual.gamma is None and samples.dtype.kind == "f" and samples.max() > _OVERSHOOT:
+        return LINEAR.assumed("it has highlights brighter than white")
     if usual:
         return usual
     if samples.dtype == np.uint8:
@@ -125,8 +128,7 @@ def _white_level(samples: np.ndarray) -> int | None:
     are_counts = brightest > 1 and bool((samples == np.rint(samples)).all())
     if not (are_counts or samples.mean(dtype=float) > _BRIGHTEST_MEAN):
         return None
-    overshoot = 1.2  # Resampling rings past white.
-    return 255 if brightest <= 255 * overshoot else 65535
+    return 255 if brightest <= 255 * _OVERSHOOT else 65535
 
 
 @functools.lru_cache(maxsize=16)

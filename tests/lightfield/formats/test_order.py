@@ -24,9 +24,11 @@ def write(path, views):
         np.save(path, views)
     elif path.suffix == ".npz":
         np.savez(path, views)
-    elif path.suffix == ".png":
+    elif path.suffix in (".png", ".bmp"):
         axes = (2, 0, 3, 1, 4) if "eslf" in path.name else (0, 2, 1, 3, 4)
-        Image.fromarray(views.transpose(axes).reshape(rows * height, cols * width, 3)).save(path)
+        Image.fromarray(views.transpose(axes).reshape(rows * height, cols * width, 3)).save(
+            path, compress_level=1
+        )
     else:
         save_pictures(path, views, lambda r, c, i: f"{r}_{c}.png")
     return path
@@ -109,6 +111,6 @@ def test_real_views_are_put_back_in_order(tmp_path, data, name):
 
     for index, fault in enumerate(FAULTS.values()):
         assert_shows(lf.load(write(tmp_path / f"{index}.npy", fault(views))), views)
-    assert_shows(lf.load(write(tmp_path / "mosaic.png", views)), views)
+    assert_shows(lf.load(write(tmp_path / "mosaic.bmp", views)), views)
     save_pictures(tmp_path / "counted", views[1:4], lambda r, c, i: f"{i}.bmp")
     assert_shows(lf.load(tmp_path / "counted"), views[1:4])
