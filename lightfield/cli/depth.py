@@ -97,5 +97,7 @@ def _summary(result: "lf.DisparityMap") -> str:
     summary = f"disparity from {far:.2f} to {near:.2f} pixels per view"
     if result.optics:
         farthest, nearest = result.optics.distance([far, near])
-        summary += f", about {nearest:.3g} to {farthest:.3g} m (+-{result.optics.uncertainty:.0%})"
+        summary += f", about {nearest:.3g} to {farthest:.3g} m"
+        if result.optics.uncertainty:
+            summary += f" (+-{result.optics.uncertainty:.0%})"
     return summary

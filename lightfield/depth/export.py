@@ -73,8 +73,9 @@ def save_disparity(
 
 
 def _with_colour_bar(depth: DisparityMap, metres: bool) -> np.ndarray:
-    """Return the map, pixel for pixel at the top left, with its scale below."""
-    picture = depth.picture()
+    """Return the map at the top left, enlarged by a whole factor if small, above its scale."""
+    factor = max(_LEAST_WIDTH // max(depth.disparity.shape), 1)
+    picture = depth.picture().repeat(factor, axis=0).repeat(factor, axis=1)
     rows, cols = picture.shape[:2]
     ticks = np.linspace(*depth.limits, 5)
     caption = "disparity, pixels per view (larger is nearer)"

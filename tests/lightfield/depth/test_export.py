@@ -30,8 +30,8 @@ def test_arrays_hold_the_exact_values(tmp_path):
 def test_the_picture_has_the_map_above_a_colour_bar(tmp_path, metres):
     lf.depth.save_disparity(DEPTH, tmp_path / "d.png", metres=metres)
     page = np.asarray(Image.open(tmp_path / "d.png"))
-    np.testing.assert_array_equal(page[:2, :3], DEPTH.picture())
-    assert len(np.unique(page[15], axis=0)) > 200
+    np.testing.assert_array_equal(page[:212:106, :318:106], DEPTH.picture())
+    assert len(np.unique(page[212 + 13], axis=0)) > 200
 
 
 def test_a_cloud_has_every_pixel_with_near_ones_in_front(tmp_path):
