@@ -3,6 +3,8 @@
 The model and its sizes come from plain areas of real Illum and F01 pictures, as other decoders
 gave them. There the noise is correlated by 0.5 between neighbouring views and between colours,
 and by 0.3 along a row. Views differ in colour, brightness and sharpness, and by faint bands.
+The disparity of a flat print also wanders by a few percent from place to place; its cause is not
+known, and it is modelled as an error in the spacing of the views.
 """
 
 import functools
@@ -20,6 +22,7 @@ _COLOR_CORRELATION = 0.5
 _ROW_TAPS = np.array([[0.17, 1, 0.17]], np.float32)
 # Every other row of a hexagonal grid of lenses is interpolated halfway between two of them.
 _HEXAGONAL_BLUR = 0.12
+_PATCH_PIXELS = 6
 
 
 def sensed(
@@ -29,6 +32,7 @@ def sensed(
     vignetting: float,
     crosstalk: float,
     fixed_pattern: float,
+    step_error: float,
     rng: np.random.Generator,
 ) -> lf.LightField:
     """Return the field with a camera's flaws; the options are those of `Conditions`."""
@@ -53,6 +57,7 @@ def sensed(
         blurs.astype(np.float32),
         np.tile(gains, shape[1]).astype(np.float32),
         fixed_pattern * _fixed_pattern(shape, rng),
+        step_error * _patches(shape, rng),
         (noise**2 / light).astype(np.float32),
         pool,
         runs,
@@ -76,6 +81,13 @@ def _fixed_pattern(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarr
     return np.repeat(errors, 3, axis=2)
 
 
+def _patches(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """Return two smooth random maps of unit spread, with a value for each sample."""
+    white = rng.standard_normal((2, *shape), np.float32)
+    smooth = np.array([cv2.GaussianBlur(own, (0, 0), _PATCH_PIXELS) for own in white])
+    return np.repeat(smooth / smooth.std(), 3, axis=2)
+
+
 @functools.cache
 def _noise_pool() -> np.ndarray:
     """Return a long row of pixels of unit noise, of which each row of a view takes random runs."""
@@ -95,6 +107,7 @@ def _sense_rows(
     blurs: np.ndarray,
     gains: np.ndarray,
     pattern: np.ndarray,
+    stretch: np.ndarray,
     variances: np.ndarray,
     pool: np.ndarray,
     runs: np.ndarray,
@@ -106,6 +119,7 @@ def _sense_rows(
     padded = np.empty(length + 6, np.float32)
     for y in range(start, stop):
         error, error_u, error_v = pattern[0, y], pattern[1, y], pattern[2, y]
+        stretch_u, stretch_v = stretch[0, y], stretch[1, y]
         for u in range(view_rows):
             for v in range(view_cols):
                 du, dv = np.float32(u - (view_rows - 1) / 2), np.float32(v - (view_cols - 1) / 2)
@@ -126,6 +140,10 @@ def _sense_rows(
                 kept = np.float32(1 - 4 * stray - 2 * down - 2 * across)
                 for i in range(length):
                     line[i] = kept * own[i] + stray * (a[i] + b[i] + c[i] + d[i])
+                # The view is taken a little off its place under the lenslet.
+                for i in range(length):
+                    beyond = du * stretch_u[i] * (b[i] - a[i]) + dv * stretch_v[i] * (d[i] - c[i])
+                    line[i] += beyond / np.float32(2)
                 for i in range(length):
                     line[i] += down * (above[i] + below[i]) + across * (padded[i] + padded[i + 6])
                 for i in range(length):

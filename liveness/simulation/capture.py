@@ -32,6 +32,8 @@ class Conditions:
     fixed_pattern: float = 0.0
     """The standard deviation of a lenslet's gain, about 0.01 in real pictures. The views' colour,
     brightness and sharpness differ in proportion."""
+    step_error: float = 0.0
+    """The share by which the spacing of the views, and so disparity, wanders over the picture."""
     foreign: bool = False
     """Export the views as another decoder does: in 8 bits, dark at the rim, with no weights."""
     codec: int = 0
@@ -60,6 +62,7 @@ def capture(scene: Scene, conditions: Conditions, rng: np.random.Generator) -> S
             vignetting=conditions.vignetting,
             crosstalk=conditions.crosstalk,
             fixed_pattern=conditions.fixed_pattern,
+            step_error=conditions.step_error,
             rng=rng,
         )
     if conditions.foreign:
@@ -94,9 +97,9 @@ def _through_the_decoder(
     field: lf.LightField, camera: Camera, conditions: Conditions, rng: np.random.Generator
 ) -> lf.LightField:
     """Record a raw frame, whose sensor brings its own noise and vignetting, and decode it."""
-    if conditions.fixed_pattern:
-        flaws = {"noise": 0, "vignetting": 0, "crosstalk": 0}
-        field = sensed(field, fixed_pattern=conditions.fixed_pattern, rng=rng, **flaws)
+    flaws = {"fixed_pattern": conditions.fixed_pattern, "step_error": conditions.step_error}
+    if any(flaws.values()):
+        field = sensed(field, noise=0, vignetting=0, crosstalk=0, rng=rng, **flaws)
     lytro = sensor(camera, conditions, seed=int(rng.integers(2**16)))
     raw = lytro.expose(field, noise=conditions.noise, seed=int(rng.integers(2**31)))
     return lf.decode(raw, lytro.calibration, views=camera.views)

@@ -157,6 +157,7 @@ class Corpus(Sequence[Scene]):
             decoded=rng.random() < recipe.decoded,
             lens=lf.lens.random_lens(rng, camera.model, strength=recipe.lens),
             fixed_pattern=rng.uniform(*recipe.fixed_pattern),
+            step_error=_draw(recipe.step_error, rng),
             foreign=rng.random() < recipe.foreign,
             codec=quantizer if rng.random() < recipe.compressed else 0,
         )

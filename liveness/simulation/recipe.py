@@ -37,6 +37,7 @@ _BOUNDS: dict[str, Range] = {
     "glare": (0, 1),
     "lens": (0, 3),
     "fixed_pattern": (0, 0.05),
+    "step_error": (0, 0.2),
     "quantizer": (1, 51),
 }
 _SHARES = "live", "glasses", "beard", "fringe", "backlit", "decoded", "foreign", "compressed"
@@ -109,6 +110,8 @@ class Recipe:
     """The strength of the main lens's aberrations: 1 for a real lens, 0 for an ideal one."""
     fixed_pattern: Range = (0.003, 0.015)
     """The standard deviation of a lenslet's gain."""
+    step_error: Range = (0.005, 0.05)
+    """The share by which disparity wanders over the picture: 0.01 and 0.05 on two real prints."""
     foreign: float = 0.15
     """The share of scenes whose views are exported as another decoder does."""
     compressed: float = 0.1

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import lightfield as lf
 
@@ -62,7 +63,11 @@ def _rows(scene: Scene, path: Path, split: str) -> list[Row]:
                 "field",
                 box=face.box,
                 eyes=(face.landmarks["left_eye"], face.landmarks["right_eye"]),
-                extra=shared | planes | truth.traits,
+                extra=_rounded(shared | planes | truth.traits),
             )
         )
-    return rows or [Row(path, "none", path.stem, "", split, "field", extra=shared)]
+    return rows or [Row(path, "none", path.stem, "", split, "field", extra=_rounded(shared))]
+
+
+def _rounded(cells: dict[str, Any]) -> dict[str, Any]:
+    return {name: round(own, 5) if isinstance(own, float) else own for name, own in cells.items()}

@@ -1,11 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy import ndimage
 
 import lightfield as lf
 from liveness import Face
 from liveness.relief import field_relief, measure_parallax
-from liveness.simulation import Camera, Conditions, Scene, capture, compose, sensor
+from liveness.simulation import (
+    Camera,
+    Conditions,
+    Figure,
+    Portrait,
+    Recipe,
+    Scene,
+    capture,
+    compose,
+    sensor,
+)
 
 from .scenes import GREY, scene_of
 
@@ -91,21 +102,26 @@ WINDOW = Face.from_box((10, 25, 150, 150))
 
 
 def relief_errors(data, name, count):
-    """Return the relief's standard error on a real flat print, and on simulated copies of it."""
+    """Return the relief's standard error on a real flat print, and on simulated copies of it.
+
+    The copies show the same picture at the same disparity, and go from the mildest of a default
+    recipe's `step_error` to its worst. Their noise and fixed pattern are those of the real ones.
+    """
     model, crop = REAL_PRINTS[name]
     real = lf.LightField(lf.load(data / "fields" / name).views[crop])
-    parallax, views = measure_parallax(real, WINDOW), real.shape[0]
-    middle = slice(views // 2 - 1, views // 2 + 2)
-    picture = lf.refocus(lf.LightField(real.views[middle, middle]), parallax.plane)
-    spectrum = np.fft.fft2(picture, axes=(0, 1))
-    offsets = np.argwhere(np.ones((views, views))) - views // 2
-    shifted = [ndimage.fourier_shift(spectrum, [*(-parallax.plane * at), 0]) for at in offsets]
-    flat = lf.LightField(np.fft.ifft2(shifted, axes=(1, 2)).real.reshape(real.shape))
+    parallax = measure_parallax(real, WINDOW)
+    picture, points = lf.refocus(real, parallax.plane), np.array(list(WINDOW.landmarks.values()))
+    portrait = Portrait(name, picture, np.ones(picture.shape[:2], "f4"), points)
+    camera = Camera(model, real.shape[0], real.shape[2:4], blur=0.3)
+    camera = replace(camera, focus=150 * (1 + parallax.plane / camera.disparity(np.inf)))
+    rng = np.random.default_rng(0)
+    scene = compose(camera, [Figure(portrait, tuple(WINDOW.frame[:, 2]), 150, "print")], GREY, rng)
 
     simulated = []
-    for rng in np.random.default_rng(0).spawn(count):
-        conditions = Conditions(lens=lf.lens.random_lens(rng, model), fixed_pattern=0.01)
-        field = capture(Scene(flat, [], Camera(model, views)), conditions, rng).field
+    for step_error in np.geomspace(*Recipe().step_error, count):
+        lens = lf.lens.random_lens(rng, model)
+        conditions = Conditions(lens=lens, fixed_pattern=0.01, step_error=step_error)
+        field = capture(scene, conditions, rng).field
         simulated.append(field_relief(measure_parallax(field, WINDOW)).error)
     return field_relief(parallax).error, simulated
 
@@ -114,4 +130,5 @@ def relief_errors(data, name, count):
 def test_a_simulated_print_is_about_as_hard_to_measure_as_a_real_one(data, name):
     real, simulated = relief_errors(data, name, 5)
 
-    assert 1 / 1.5 < np.median(simulated) / real < 1.5
+    assert min(simulated) / 1.25 < real < 1.25 * max(simulated)
+    assert 1 / 2.5 < np.median(simulated) / real < 2.5
