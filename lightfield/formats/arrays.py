@@ -17,6 +17,8 @@ from .packing import unpack
 from .stored import NoScene, Options, OrderHints, Samples, Stored
 
 FIELD_AXES, STACK_AXES = "uvyxc", "syxc"
+DEEPEST_NESTING = 4
+"""How many levels of groups or structs are searched for arrays."""
 
 _USUAL_NAMES = ("lf", "views", "lightfield")
 _SMALLEST_PICTURE = 16  # Pixels a side. Fewer along an axis suggest that it counts views.
@@ -51,7 +53,8 @@ def pick_array(
     )
     names = next(filter(None, preferences), [])
     if not names:
-        raise NoScene(f"it has no array LF with 4 or 5 axes, only {listing}.")
+        advice = " Name the light field with --array, or array= in Python." if possible else ""
+        raise NoScene(f"it has no array LF with 4 or 5 axes, only {listing}.{advice}")
     if len(names) > 1:
         raise InputError(
             f"it has {len(names)} arrays that could be the light field ({', '.join(names[:8])}); "

@@ -24,13 +24,12 @@ from .. import media
 from ..errors import InputError
 from ..field import FocalStack, LightField, Window
 from ..files import atomic
-from .arrays import open_array, pick_array
+from .arrays import DEEPEST_NESTING, open_array, pick_array
 from .notes import FIRST_VERSION, VERSION, check_version, to_json, without_folders
 from .stored import Options, OrderHints, Samples, Stored
 
 _TOP_LEVEL = 2**11 - 3  # Eleven bits, less the room that HDF5's filter keeps for itself.
 _CHUNK_SIDE = 64
-_DEEPEST_GROUP = 3
 _LARGEST_MAPPED_BYTES = 2**26  # Mapped pages count as memory in use, beside their copy.
 
 
@@ -87,7 +86,7 @@ def write(scene: LightField | FocalStack, path: Path, format: str) -> None:
         file.attrs.update(format=form, version=VERSION if is_compact else FIRST_VERSION)
 
 
-def datasets_in(group: h5py.Group, depth: int = _DEEPEST_GROUP) -> dict[str, h5py.Dataset]:
+def datasets_in(group: h5py.Group, depth: int = DEEPEST_NESTING) -> dict[str, h5py.Dataset]:
     """Return the datasets in and below a group, by their paths. No link is followed."""
     found = {}
     for name in group:

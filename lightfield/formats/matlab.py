@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..field import LightField, Window
 from ..files import atomic
 from . import hdf5, mat5, toolbox
-from .arrays import FIELD_AXES, open_array, pick_array
+from .arrays import DEEPEST_NESTING, FIELD_AXES, open_array, pick_array
 from .notes import parse_notes, picture_notes
 from .packing import pack
 from .stored import NoScene, Options, Samples, Stored
@@ -125,14 +125,25 @@ def _verify(path: Path) -> None:
 def _open_v5(path: Path, wanted: str | None) -> tuple[Any, dict[str, Any]]:
     """Return the light field's array, unread, and the variables that describe it."""
     variables = mat5.read_variables(path)
-    found = dict(variables)
-    for name, variable in variables.items():
-        if variable.is_struct:
-            found |= {f"{name}/{key}": item for key, item in variable.fields().items()}
-    numeric = {name: item.shape for name, item in found.items() if item.dtype}
+    arrays = _arrays_in(variables)
+    shapes = {name: array.shape for name, array in arrays.items()}
     described = variables.keys() & {*toolbox.ENTRIES, _NOTES}
     entries = {key: variables[key].value() for key in described}
-    return found[pick_array(numeric, wanted, any_grey=True)], entries
+    return arrays[pick_array(shapes, wanted, any_grey=True)], entries
+
+
+def _arrays_in(
+    variables: dict[str, mat5.Variable], depth: int = DEEPEST_NESTING
+) -> dict[str, mat5.Variable]:
+    """Return the arrays of numbers among some variables and in their structs, by their paths."""
+    found = {}
+    for name, variable in variables.items():
+        if variable.dtype:
+            found[name] = variable
+        elif variable.is_struct and depth > 1:
+            inner = _arrays_in(variable.fields(), depth - 1)
+            found |= {f"{name}/{key}": array for key, array in inner.items()}
+    return found
 
 
 def _open_v73(path: Path, wanted: str | None) -> tuple[Any, dict[str, Any]]:

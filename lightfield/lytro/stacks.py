@@ -161,9 +161,8 @@ def _without_slices(container: Container) -> FocalStack:
 def stack_beside(depth_file: Path) -> Path | None:
     """Return the stack file that goes with a depth file, if it is there and has slices."""
     stem = depth_file.stem
-    stack = depth_file.with_stem(
-        "stack" if stem.lower() == "dm" else re.sub("(?i)-dm$", "-stk", stem)
-    )
+    stack_stem = "stack" if stem.lower() == "dm" else re.sub("(?i)-dm$", "-stk", stem)
+    stack = depth_file.with_stem(stack_stem)
     is_there = stack != depth_file and stack.is_file()
     return stack if is_there and stack_slices(Container.open(stack)) else None
 
@@ -194,6 +193,6 @@ def _picture(section: Span, max_pixels: int) -> np.ndarray:
 
 def _rgb8(samples: np.ndarray) -> np.ndarray:
     rgb = np.broadcast_to(samples[..., :3], (*samples.shape[:2], 3))
-    return (
-        rgb if rgb.dtype == np.uint8 else np.rint(255 * to_float(rgb).clip(0, 1)).astype(np.uint8)
-    )
+    if rgb.dtype == np.uint8:
+        return rgb
+    return np.rint(255 * to_float(rgb).clip(0, 1)).astype(np.uint8)

@@ -42,6 +42,10 @@ class Header:
     """A PNG file's text entries."""
     white: int | None = None
     """The value of white in a PPM or PGM file."""
+    bits: int | None = None
+    """Of one sample in a TIFF file."""
+    is_planar: bool = False
+    """Whether a TIFF file stores one channel after another."""
 
 
 def peek_picture(source: PathLike | bytes) -> Header:
@@ -99,7 +103,9 @@ def _tiff_header(stream: IO[bytes]) -> Header:
     with tifffile.TiffFile(stream) as file:
         page = file.pages.first
         tone = profile_tone(page.iccprofile) if page.iccprofile else None
-        return Header("TIFF", page.imagewidth, page.imagelength, page.samplesperpixel, tone)
+        size = page.imagewidth, page.imagelength, page.samplesperpixel
+        is_planar = page.axes == "SYX"
+        return Header("TIFF", *size, tone, bits=page.bitspersample, is_planar=is_planar)
 
 
 def _tone(tags: dict[Any, Any]) -> Tone | None:

@@ -1,5 +1,6 @@
 """Reading a picture: PNG, JPEG, TIFF, PPM, PFM, BMP or WebP."""
 
+import io
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -98,16 +99,29 @@ def _decode(data: bytes, max_pixels: int) -> Picture:
     check_size((header.height, header.width, header.channels), len(data))
     if _is_cut_short(data, header.format):
         raise InputError("the picture is cut short.")
-    mode = cv2.IMREAD_ANYCOLOR if header.format == "JPEG" else cv2.IMREAD_UNCHANGED
-    samples = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
-    if samples is None:
-        raise InputError("damaged, or not a picture.")
-    samples = swap_red_and_blue(samples)
+    samples = _samples(data, header)
     full_scale = 256**samples.itemsize - 1
     if header.white and header.white != full_scale:
         stretch = full_scale / header.white
         samples = cv2.addWeighted(samples, stretch, samples, 0, 0)  # It rounds and saturates.
     return Picture(np.atleast_3d(samples), header)
+
+
+def _samples(data: bytes, header: Header) -> np.ndarray:
+    """Decode with OpenCV, which is fastest, except for two kinds of TIFF that it misreads."""
+    if header.bits == 8 and header.channels == 4:  # It would multiply the colours by alpha.
+        from PIL.TiffImagePlugin import TiffImageFile
+
+        return np.asarray(TiffImageFile(io.BytesIO(data)).convert("RGBA"))
+    if header.bits != 8 and header.is_planar:  # It would take the planes for pixels.
+        import tifffile
+
+        return np.dstack(list(tifffile.imread(io.BytesIO(data), key=0)))
+    mode = cv2.IMREAD_ANYCOLOR if header.format == "JPEG" else cv2.IMREAD_UNCHANGED
+    samples = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
+    if samples is None:
+        raise InputError("damaged, or not a picture.")
+    return swap_red_and_blue(samples)
 
 
 def _is_cut_short(data: bytes, format: str) -> bool:

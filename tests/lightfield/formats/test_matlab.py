@@ -175,3 +175,9 @@ def test_our_files_show_a_flipped_bit_in_their_samples(tmp_path, form):
     for _ in flipped(path, [path.stat().st_size // 2]):
         with pytest.raises(lf.InputError, match=r"a\.mat: damaged"):
             lf.load(path)
+
+
+def test_the_views_may_be_in_a_struct_within_a_struct(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"data": {"cotton": {"lf": scene(3, 3)}}})
+
+    assert_shows(lf.load(tmp_path / "a.mat"), scene(3, 3))

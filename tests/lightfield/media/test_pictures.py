@@ -77,7 +77,7 @@ def test_an_unknown_tone_is_refused(tmp_path, tone):
 
 
 def test_a_tiny_file_that_declares_gigabytes_is_refused(tmp_path):
-    Image.new("1", (16_000, 16_000)).save(tmp_path / "a.png", compress_level=1)
+    Image.new("1", (12_000, 12_000)).save(tmp_path / "a.png", compress_level=1)
 
     with pytest.raises(lf.InputError, match=r"a\.png.*too many"):
         read_image(tmp_path / "a.png")
@@ -134,3 +134,14 @@ def test_a_cut_picture_is_refused(tmp_path, name, share):
 
     with pytest.raises(lf.InputError, match=name):
         read_image(path)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("layout", ["contig", "separate"])
+def test_a_tiff_file_keeps_its_samples_in_every_layout(tmp_path, dtype, channels, layout):
+    samples = np.random.default_rng(0).integers(0, 256, (6, 8, channels)).astype(dtype)
+    stored = samples if layout == "contig" else samples.transpose(2, 0, 1)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", planarconfig=layout)
+
+    np.testing.assert_array_equal(lf.media.read_picture(tmp_path / "a.tif").samples, samples)

@@ -12,6 +12,16 @@ import time
 from contextlib import contextmanager
 
 PATIENCE = 120  # Seconds.
+PREFERENCES = {
+    "marionette.port": 0,
+    "network.dns.disabled": True,
+    "ui.prefersReducedMotion": 1,  # Chromium gets the pages with their animations.
+    # One process for pages, and none kept in reserve.
+    "fission.autostart": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "browser.newtab.preload": False,
+    "extensions.webextensions.remote": False,
+}
 WEBDRIVER_KEYS = {
     "Enter": "\ue007",
     "Shift": "\ue008",
@@ -26,7 +36,7 @@ def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(0.01)
 
 
 class Tab:
@@ -118,8 +128,7 @@ class Firefox(Tab):
     @classmethod
     @contextmanager
     def start(cls, program, profile):
-        preferences = {"marionette.port": 0, "network.dns.disabled": True}
-        lines = [f'user_pref("{key}", {json.dumps(value)});' for key, value in preferences.items()]
+        lines = [f'user_pref("{key}", {json.dumps(value)});' for key, value in PREFERENCES.items()]
         (profile / "user.js").write_text("\n".join(lines))
         command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
         port = profile / "MarionetteActivePort"
@@ -149,8 +158,9 @@ class Firefox(Tab):
 
     def open(self, path, width, height):
         self._send("Navigate", url=path.as_uri())
-        more_x, more_y = self.evaluate("[outerWidth - innerWidth, outerHeight - innerHeight]")
-        self._send("SetWindowRect", width=width + more_x, height=height + more_y)
+        if self.evaluate("[innerWidth, innerHeight]") != [width, height]:
+            more_x, more_y = self.evaluate("[outerWidth - innerWidth, outerHeight - innerHeight]")
+            self._send("SetWindowRect", width=width + more_x, height=height + more_y)
         self.evaluate("addEventListener('error', (e) => document.body.dataset.error = e.message)")
 
     def errors(self):

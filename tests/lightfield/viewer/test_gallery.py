@@ -27,7 +27,7 @@ def run(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def gallery(tmp_path_factory):
     """Two cards, viewed into one folder by two runs."""
     folder = tmp_path_factory.mktemp("gallery")

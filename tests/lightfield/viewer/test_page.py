@@ -1,4 +1,5 @@
 import base64
+import functools
 import io
 import re
 
@@ -18,7 +19,7 @@ LEFT, RIGHT = np.s_[12:-12, 12:52], np.s_[12:-12, 76:116]
 TITLE = "</title><script>document.body.id = 1</script> B5143104560.LFR"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")  # A module's fixtures would be made again for each browser.
 def field():
     """A near plane on the left and a far one on the right."""
     halves = [textured_plane(d, views=(7, 7), shape=(80, 64)).views for d in (NEAR, FAR)]
@@ -26,12 +27,20 @@ def field():
     return lf.LightField(np.concatenate(halves, axis=3), metadata={"camera": camera})
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def pages(tmp_path_factory, field):
     folder = tmp_path_factory.mktemp("pages")
     write_page(field, folder / "field.html", title=TITLE)
     write_page(lf.focal_stack(field, np.linspace(NEAR, FAR, 5)), folder / "stack.html")
     return folder
+
+
+@functools.cache
+def real_page(folder, lytro_file):
+    """Write a real stack's page, once for both browsers. Return it and the stack's lambdas."""
+    stack, path = lf.load_stack(lytro_file), folder / f"{lytro_file.stem}.html"
+    write_page(stack, path, lytro_file=lytro_file)
+    return path, stack.metadata["lambdas"]
 
 
 def picture(page):
@@ -185,30 +194,30 @@ def test_desktops_perspective_views_can_be_looked_around(visit, tmp_path):
 
 def test_a_real_stack_focuses_by_its_own_depth_map(visit, pages, data):
     path = data / "containers/demo.LFP"
-    stack, depth = lf.load_stack(path), lf.lytro.read_depth(path)
-    write_page(stack, pages / "illum.html", lytro_file=path)
-    page = visit(pages / "illum.html")
+    html, lambdas = real_page(pages, path)
+    depth = lf.lytro.read_depth(path)
+    page = visit(html)
 
     page.click("canvas", 0.2)  # A dark, plain camera body.
 
     shown = number(page, "#plane", 1)
-    focus = np.interp(shown, np.arange(len(stack)) + 1, stack.metadata["lambdas"])
+    focus = np.interp(shown, np.arange(len(lambdas)) + 1, lambdas)
     assert focus == pytest.approx(np.median(depth[28:33, 15:20]), abs=0.5)
     assert focus < -5
 
 
 def test_a_real_stack_file_brings_its_parallax(visit, pages, data):
     path = data / "containers/IMG_0002-stk.lfp"
-    write_page(lf.load_stack(path), pages / "real.html", lytro_file=path)
+    html, _ = real_page(pages, path)
     views, places = lf.lytro.read_parallax(path)
-    page = visit(pages / "real.html")
+    page = visit(html)
 
     page.press(*["Shift+ArrowDown"] * 4)
 
     shown = cv2.resize(picture(page), views.shape[2:0:-1])
     nearest = np.abs(views[:, ::9, ::9] - shown[::9, ::9]).mean(axis=(1, 2, 3)).argmin()
     assert places[nearest, 1] > 0.2
-    assert (pages / "real.html").stat().st_size < 15e6
+    assert html.stat().st_size < 15e6
 
 
 def test_names_stay_text_and_the_serial_number_stays_out(visit, pages):
