@@ -59,6 +59,13 @@ def add_down(
 
     Up to `LANES` more samples of each line are spoilt.
     """
+    if taps[BEFORE] == 1:  # A shift by whole pixels, as the middle row of views always has.
+        for j in range(ROWS):
+            line, pixels, gain = lines[j, first:last], source[starts[j + BEFORE] :], gains[j]
+            for i in range(len(line)):
+                line[i] += gain * pixels[i]
+        return
+
     out0, out1, out2, out3 = lines[0, first:], lines[1, first:], lines[2, first:], lines[3, first:]
     count = last - first
     readable = len(source) - starts[TAPS + ROWS - 2]

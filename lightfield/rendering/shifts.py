@@ -17,7 +17,7 @@ from ..compiled import LANES, aligned, inner_kernel, read_only
 from ..field import LightField
 from .interpolation import BEFORE, ROWS, TAPS, add_down, filter_across, interpolator
 
-_STRIP = 16
+_STRIP = 32
 _LEAST = np.float32(1e-6)  # The least weight, so that a pixel that no view sees has a value.
 _RED, _GREEN, _BLUE = LUMINANCE
 
@@ -141,15 +141,15 @@ def _mean_of_views(
     view_rows, view_cols, _, cols, channels = views.shape
     count, length = strip.shape
     _clear(strip)
-    _clear(totals)
+    _clear(totals[:count])
     for v in range(view_cols):
         window, is_used = _window(across.firsts[v], length, cols, channels), False
         for u in range(view_rows):
             if shares[u, v] > 0:
                 if not is_used:
                     is_used = True
-                    _clear(scratch.sums)
-                    _clear(scratch.trust if len(views.weights) else scratch.trust[:1])
+                    _clear(scratch.sums[: count + ROWS])
+                    _clear(scratch.trust[: count if len(views.weights) else 1])
                 for j in range(count):
                     scratch.gains[j] = shares[u, v] * down.seen[u, top + j]
                 _add_view(scratch, count, views, u, v, down.firsts[u] + top, window, down.taps[u])
