@@ -60,7 +60,7 @@ def gather(
     variance = np.empty((rows, cols), np.float32)
 
     def fill_strips(start: int, stop: int) -> None:
-        taps, corners = np.empty((2, 4, cols), np.float32), np.empty((2, cols), np.int32)
+        corners = np.empty((2, cols), np.int32)
         for top in range(start, stop, _STRIP):
             count = min(_STRIP, stop - top)
             rays = np.empty((3, count, cols), np.float32)
@@ -70,7 +70,7 @@ def gather(
                 locate(rays, top, across[v], down[u])
                 if weights is not None:
                     _weigh_rays(rays, read_only(weights[u, v]), field.view_weights[u, v])
-                _add_view(sums, rays, views[u, v], field.shape[2:], shares[u, v], taps, corners)
+                _add_view(sums, rays, views[u, v], field.shape[2:], shares[u, v], corners)
             moments = sums[:, :2].reshape(count, 2, cols, 4) / sums[:, 2, None, :cols, None]
             mean[top : top + count] = moments[:, 0, :, :channels]
             spread = moments[:, 1, :, channels // 2] - np.square(moments[:, 0, :, channels // 2])
@@ -130,73 +130,68 @@ def _weigh_rays(rays: np.ndarray, weights: np.ndarray, mean: float) -> None:
 
 
 @inner_kernel
-def _cubic(t: float) -> tuple[np.float32, ...]:
-    """Return the Catmull-Rom weights of four pixels, at `t` past the second."""
-    s = float32(1) - t
-    first, last = float32(-0.5) * t * s * s, float32(-0.5) * s * t * t
-    return first, s - first - first + last, t - last - last + first, last
+def _cubic(t: float) -> Any:
+    """Return the Catmull-Rom weights of four pixels, at `t` past the second, as a vector."""
+    taps = t * vector4(-0.5, 1.5, -1.5, 0.5) + vector4(1.0, -2.5, 2.0, -0.5)
+    taps = t * taps + vector4(-0.5, 0.0, 0.5, 0.0)
+    return t * taps + vector4(0.0, 1.0, 0.0, 0.0)
 
 
 @inner_kernel
-def _plan_line(
-    taps: np.ndarray, corners: np.ndarray, rays: np.ndarray, row: int, shape: tuple[int, ...]
-) -> None:
-    """Turn a row of `rays` into the first row and column of 4 x 4 pixels, and their taps."""
-    xs, ys, trust = rays[0, row], rays[1, row], rays[2, row]
-    for axis, places in enumerate((ys, xs)):
-        last = float32(shape[axis] - 1)
-        firsts = corners[axis]
-        tap0, tap1, tap2, tap3 = taps[axis, 0], taps[axis, 1], taps[axis, 2], taps[axis, 3]
-        for i in range(len(places)):
-            place = min(max(places[i], float32(0)), last)
-            trust[i] *= _UNSEEN if abs(place - places[i]) > float32(0.5) else float32(1)
-            pixel = np.int32(place)
-            firsts[i] = pixel - np.int32(1)
-            tap0[i], tap1[i], tap2[i], tap3[i] = _cubic(place - float32(pixel))
+def _split(places: np.ndarray, firsts: np.ndarray, trust: np.ndarray, size: int) -> None:
+    """Along one axis, note the first of the four pixels around each place, and keep the rest."""
+    last = float32(size - 1)
+    for i in range(len(places)):
+        place = min(max(places[i], float32(0)), last)
+        trust[i] *= _UNSEEN if abs(place - places[i]) > float32(0.5) else float32(1)
+        pixel = np.int32(place)
+        firsts[i], places[i] = pixel - np.int32(1), place - float32(pixel)
 
 
 @inner_kernel
-def _down(view: np.ndarray, start: int, stride: int, taps: np.ndarray, i: int) -> Any:
-    """Filter four neighbouring samples down four rows."""
+def _weigh_four(view: np.ndarray, start: int, stride: int, taps: Any) -> Any:
+    """Return the weighted sum of four vectors that are `stride` samples apart."""
     return (
-        taps[0, 0, i] * load4(view, start)
-        + taps[0, 1, i] * load4(view, start + stride)
-        + taps[0, 2, i] * load4(view, start + 2 * stride)
-        + taps[0, 3, i] * load4(view, start + 3 * stride)
+        lane(taps, 0) * load4(view, start)
+        + lane(taps, 1) * load4(view, start + stride)
+        + lane(taps, 2) * load4(view, start + 2 * stride)
+        + lane(taps, 3) * load4(view, start + 3 * stride)
     )
 
 
 @inner_kernel
 def _sample(
-    view: np.ndarray, shape: tuple[int, ...], top: int, left: int, taps: np.ndarray, i: int
+    view: np.ndarray, shape: tuple[int, ...], top: int, left: int, down: Any, across: Any
 ) -> Any:
     """Return a vector that starts with the channels of one interpolated pixel."""
     rows, cols, channels = shape
     stride = cols * channels
     start = top * stride + left * channels
-    zero = float32(0)
-    if top >= 0 and top + 4 <= rows and left >= 0 and left + 4 < cols:
-        if channels == 1:
-            across = vector4(taps[1, 0, i], taps[1, 1, i], taps[1, 2, i], taps[1, 3, i])
-            grey = across * _down(view, start, stride, taps, i)
-            return vector4(
-                lane(grey, 0) + lane(grey, 1) + lane(grey, 2) + lane(grey, 3), zero, zero, zero
-            )
-        return (
-            taps[1, 0, i] * _down(view, start, stride, taps, i)
-            + taps[1, 1, i] * _down(view, start + 3, stride, taps, i)
-            + taps[1, 2, i] * _down(view, start + 6, stride, taps, i)
-            + taps[1, 3, i] * _down(view, start + 9, stride, taps, i)
-        )
+    if top < 0 or top + 4 > rows or left < 0 or left + 4 >= cols:
+        return _sample_at_edge(view, shape, top, left, down, across)
+    if channels == 1:
+        terms = across * _weigh_four(view, start, stride, down)
+        return vector4(lane(terms, 0) + lane(terms, 1) + lane(terms, 2) + lane(terms, 3), 0, 0, 0)
+    return (
+        lane(down, 0) * _weigh_four(view, start, 3, across)
+        + lane(down, 1) * _weigh_four(view, start + stride, 3, across)
+        + lane(down, 2) * _weigh_four(view, start + 2 * stride, 3, across)
+        + lane(down, 3) * _weigh_four(view, start + 3 * stride, 3, across)
+    )
 
-    total = vector4(zero, zero, zero, zero)  # At the view's edge, its outermost pixels repeat.
-    for k in range(4):
-        for m in range(4):
-            at = (
-                min(max(top + k, 0), rows - 1) * stride + min(max(left + m, 0), cols - 1) * channels
-            )
-            pixel = vector4(view[at], view[at + channels // 2], view[at + channels - 1], zero)
-            total = total + (taps[0, k, i] * taps[1, m, i]) * pixel
+
+@inner_kernel
+def _sample_at_edge(
+    view: np.ndarray, shape: tuple[int, ...], top: int, left: int, down: Any, across: Any
+) -> Any:
+    """Like `_sample`, repeating the view's outermost pixels."""
+    rows, cols, channels = shape
+    total = vector4(0, 0, 0, 0)
+    for tap in range(16):
+        row, col = min(max(top + tap // 4, 0), rows - 1), min(max(left + tap % 4, 0), cols - 1)
+        at = (row * cols + col) * channels
+        pixel = vector4(view[at], view[at + channels // 2], view[at + channels - 1], 0)
+        total = total + (lane(down, tap // 4) * lane(across, tap % 4)) * pixel
     return total
 
 
@@ -207,17 +202,18 @@ def _add_view(
     view: np.ndarray,
     shape: tuple[int, ...],
     share: float,
-    taps: np.ndarray,
     corners: np.ndarray,
 ) -> None:
     """Add to `sums` what one flattened `view` of `shape` shows at the ends of `rays`."""
+    tops, lefts = corners[0], corners[1]
     for row in range(len(sums)):
-        _plan_line(taps, corners, rays, row, shape)
-        colors, squares, weights, trust = sums[row, 0], sums[row, 1], sums[row, 2], rays[2, row]
+        xs, ys, trust = rays[0, row], rays[1, row], rays[2, row]
+        _split(ys, tops, trust, shape[0])
+        _split(xs, lefts, trust, shape[1])
+        colors, squares, weights = sums[row, 0], sums[row, 1], sums[row, 2]
         for i in range(len(trust)):
-            color = _sample(view, shape, corners[0, i], corners[1, i], taps, i)
-            weight = share * trust[i]
-            weighted = weight * color
+            color = _sample(view, shape, tops[i], lefts[i], _cubic(ys[i]), _cubic(xs[i]))
+            weighted = (share * trust[i]) * color
             store(colors, 4 * i, load4(colors, 4 * i) + weighted)
             store(squares, 4 * i, load4(squares, 4 * i) + weighted * color)
         for i in range(len(trust)):
