@@ -4,6 +4,7 @@ Each pixel looks up its nearest lens and evaluates an exact scene ``scene(x, y, 
 ``(x, y)`` is the lens's place from the sensor's middle and ``(dx, dy)`` the pixel's from the lens.
 """
 
+import functools
 import hashlib
 import io
 import json
@@ -87,6 +88,13 @@ def write(folder, files):
     return folder / next(iter(files))
 
 
+@functools.lru_cache(maxsize=16)
+def nearest_lenses(shape, centers):
+    """For each pixel, the index of the nearest of the `centers`, which come as bytes."""
+    pixels = np.indices(shape)[::-1].transpose(1, 2, 0)
+    return KDTree(np.frombuffer(centers).reshape(-1, 2)).query(pixels)[1]
+
+
 @dataclass(frozen=True)
 class Rig:
     """One camera. The defaults are a tiny Illum."""
@@ -149,7 +157,7 @@ class Rig:
     def light(self, scene):
         """The colour image on the sensor, before the colour filter."""
         pixels, lenses = np.indices(self.shape)[::-1].transpose(1, 2, 0), self.lenses()
-        nearest = KDTree(lenses).query(pixels)[1]
+        nearest = nearest_lenses(self.shape, lenses.tobytes())
         x, y = np.moveaxis(self.lattice()[nearest] - self.middle, 2, 0)
         dx, dy = np.moveaxis(pixels - lenses[nearest], 2, 0)
         radius = 2 * np.hypot(dx, dy) / self.pitch

@@ -16,10 +16,11 @@ from .levels import Flat, cell, cell_colors, find_hot_pixels
 from .vignetting import estimate_white
 
 _MIN_WHITE = 30  # Counts above black.
-_PARTS, _LENSES_IN_PART = (
-    5,
-    10,
-)  # Along each side, in the search for a white image's brightest part.
+_PARTS = 5  # Along each side, in the search for a white image's brightest part.
+_LENSES_IN_PART = 10  # Along each side.
+_FALLOFF_LENSES = 9  # Along each side of the sensor. The falloff is their mean,
+_FALLOFF_SPOKES, _FALLOFF_STEPS = 5, 9  # along so many radii of so many points each.
+_FALLOFF_ROUNDING = 20  # Levels from dark to the brightest.
 
 
 def planes(raw: RawImage) -> list[np.ndarray]:
@@ -111,16 +112,16 @@ class Calibration:
     def falloff(self) -> tuple[float, ...]:
         """The light at equal steps from a lens's centre to its rim, relative to the centre.
 
-        It is rounded to twentieths, so that like calibrations share their kriging matrices.
+        It is rounded, so that like calibrations share their kriging matrices.
         """
         rim = self.grid.pitch / 2
-        angles = np.linspace(0, 2 * np.pi, 5, endpoint=False)
-        spokes = np.linspace(0, rim, 9)[:, None, None] * np.column_stack(
-            [np.cos(angles), np.sin(angles)]
-        )
-        centers = self.grid.spread(9, 9, rim + 1).reshape(-1, 1, 1, 2)
-        light = self.flat.at(centers + spokes).mean(axis=(0, 2))
-        return tuple(np.clip(np.round(20 * light / light.max()) / 20, 0.05, 1).tolist())
+        angles = np.linspace(0, 2 * np.pi, _FALLOFF_SPOKES, endpoint=False)
+        directions = np.column_stack([np.cos(angles), np.sin(angles)])
+        spokes = np.linspace(0, rim, _FALLOFF_STEPS)[:, None, None] * directions
+        centers = self.grid.spread(_FALLOFF_LENSES, _FALLOFF_LENSES, rim + 1)
+        light = self.flat.at(centers.reshape(-1, 1, 1, 2) + spokes).mean(axis=(0, 2))
+        levels = np.round(_FALLOFF_ROUNDING * light / light.max()).clip(1, _FALLOFF_ROUNDING)
+        return tuple((levels / _FALLOFF_ROUNDING).tolist())
 
 
 def mismatch(white: Capture, picture: Capture) -> str | None:

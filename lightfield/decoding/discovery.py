@@ -90,9 +90,8 @@ class WhiteImages:
                 elif is_archive(path.name):  # A frame and its sidecar may be in two volumes.
                     folders.setdefault(path.parent, {}).update(members(path))
                 elif WHITE_IMAGE_NAME.search(path.name) or _EXTRAS.search(path.name):
-                    folders.setdefault(path.parent, {})[VOLUME_PREFIX.sub("", path.name)] = Span.of(
-                        path
-                    )
+                    name = VOLUME_PREFIX.sub("", path.name)
+                    folders.setdefault(path.parent, {})[name] = Span.of(path)
                 elif path.suffix.lower() in _PHOTOGRAPH_SUFFIXES:
                     self._add_photograph(path)
             except InputError as error:
@@ -114,7 +113,7 @@ class WhiteImages:
         given = Path(path)
         if given.is_dir():
             return cls(list(files_below(given, bounded=False)), given)
-        Span.of(given)
+        Span.of(given)  # It raises the error for a file that cannot be read.
         if is_archive(given.name) and given.suffix.lower() != ".tar":
             neighbours = map(Path, entries_of(given.parent))
             return cls([path for path in neighbours if path.stem == given.stem], given)

@@ -212,8 +212,9 @@ def _tile_phasors(
         # Along an axis that the spectrum spanned, one tile will do.
         side = length if length <= _SPECTRUM_SIDE else int(_TILE_PITCHES * pitch)
         size.append(side)
-        starts.append(_starts(length, side, max(length // _MAX_TILE_GAP, _MIN_TILES)))
-        places.append(starts[-1] + (side - length) / 2)
+        tile_starts = _starts(length, side, max(length // _MAX_TILE_GAP, _MIN_TILES))
+        starts.append(tile_starts)
+        places.append(tile_starts + (side - length) / 2)
         offsets = np.arange(side) - (side - 1) / 2
         kernels.append(np.hanning(side) * np.exp(-2j * np.pi * np.outer(along, offsets)))
 
@@ -256,5 +257,6 @@ def _phase_slopes(phasors: np.ndarray, places: np.ndarray) -> tuple[float, float
     """
     padded = [8 * n if n > 1 else 1 for n in phasors.shape]
     row, col = np.unravel_index(np.abs(np.fft.fft2(phasors, padded)).argmax(), padded)
-    gap_x, gap_y = np.ptp(places, axis=(0, 1)) / np.maximum(np.subtract(phasors.shape[::-1], 1), 1)
+    gaps = [max(count - 1, 1) for count in phasors.shape[::-1]]
+    gap_x, gap_y = np.ptp(places, axis=(0, 1)) / gaps
     return np.fft.fftfreq(padded[1], gap_x or 1)[col], np.fft.fftfreq(padded[0], gap_y or 1)[row]

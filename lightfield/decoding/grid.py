@@ -180,10 +180,8 @@ class LensletGrid:
         dx, dy = np.mgrid[-int(reach) : int(reach) + 1, -int(reach) : int(reach) + 1]
         in_disc = np.hypot(dx, dy) < reach
         center_x, center_y = centers[:, :1], centers[:, 1:]
-        x, y = (
-            np.rint(center_x).astype(int) + dx[in_disc],
-            np.rint(center_y).astype(int) + dy[in_disc],
-        )
+        x = np.rint(center_x).astype(int) + dx[in_disc]
+        y = np.rint(center_y).astype(int) + dy[in_disc]
 
         own = np.ones(x.shape, bool)
         for step in (*self.basis, self.basis[1] - self.basis[0]):  # Towards each neighbour.

@@ -54,16 +54,14 @@ class Resampler:
         """
         # Once upright, the band consists of runs of pixels that follow each other in a view.
         targets, upright = self.targets[rows], self.layout.upright
-        indices = np.indices(targets.shape)
-        row, col = upright(indices[0]), upright(indices[1])
-        places = np.dstack([row * self.layout.lenses.shape[1], (row + rows.start) % 2, col])
+        row, col = map(upright, np.indices(targets.shape))
+        first_lens, parity = row * self.layout.lenses.shape[1], (row + rows.start) % 2
+        places = np.dstack([first_lens, parity, col])
         starts, length = upright(targets)[:, 0].copy(), places.shape[1]
 
         views, components, runs = len(out), len(basis), max(_BLOCK // length, 1)
-        block, chroma = (
-            aligned((runs * length, vectors.shape[1])),
-            aligned((2, views, runs * length)),
-        )
+        block = aligned((runs * length, vectors.shape[1]))
+        chroma = aligned((2, views, runs * length))
         packed = block[:, views : views + 2 * components].reshape(len(block), 2, components)
         line, flat = aligned((length,)), out.reshape(views, -1)
         for first in range(0, len(starts), runs):

@@ -21,7 +21,9 @@ _LINEAR_CHUNK = (b"gAMA", (100_000).to_bytes(4, "big"))
 _USUAL_TILES = (14, 15)
 _LARGEST_TILE = 32
 _BAYER_PERIOD, _JPEG_PERIODS = 2, (4, 8, 16)
-_LEAST_PERIODICITY = 0.5
+_LEAST_PERIODICITY = 0.5  # The share of the steps' variance that a period must explain.
+_NEARLY_BEST = 0.9
+_LARGE_PICTURE = 2048  # Pixels a side.
 _LINE_STEP = 37  # Between the lines that are examined in a large picture. No tile has this size.
 
 
@@ -42,19 +44,19 @@ def open_eslf(picture: media.Picture, path: Path, options: Options) -> Stored:
     text = picture.header.text
     notes = parse_notes(text[_KEY]) if _KEY in text else {}
     sidecar = _toolbox_sidecar(path)
-    stated = notes.get("views") or sidecar.get("DecodeOptions", {}).get("LFSize")
-    if options.tile and not notes:
-        stated = [options.tile] * 2
-    rows, cols = map(int, stated[:2] if stated else [_tile(picture.samples)] * 2)
+    toolbox_size = sidecar.get("DecodeOptions", {}).get("LFSize")
+    if notes:
+        rows, cols = notes["views"]
+    elif toolbox_size and not options.tile:
+        rows, cols = map(int, toolbox_size[:2])
+    else:
+        rows = cols = options.tile or _tile(picture.samples)
     height, width = picture.samples.shape[:2]
     if min(rows, cols) < 1 or height % rows or width % cols:
         raise InputError(f"{width} x {height} pixels make no whole tiles of {cols} x {rows}.")
     views = _as_views(picture.samples, rows, cols)
-    tone = media.choose_tone(
-        picture.samples,
-        given=options.tone,
-        declared=toolbox.declared_tone(sidecar) or picture.tone(usual=_usual_tone(picture, path)),
-    )
+    declared = toolbox.declared_tone(sidecar) or picture.tone(usual=_usual_tone(picture, path))
+    tone = media.choose_tone(picture.samples, given=options.tone, declared=declared)
 
     def read(window: Window) -> Samples:
         samples = unpack(views[window], tone)
@@ -124,16 +126,17 @@ def _period(picture: np.ndarray) -> int | None:
     scores = np.minimum(_periodicity(green, sizes), _periodicity(green.T, sizes))
     # Multiples of the period explain as much as it does, so the first good one is taken.
     periods = [
-        sizes[np.argmax(shares >= 0.9 * shares.max())]
+        sizes[np.argmax(shares >= _NEARLY_BEST * shares.max())]
         for shares in scores
         if shares.max() > _LEAST_PERIODICITY
     ]
-    return max(periods) if max(periods, default=0) > _BAYER_PERIOD else None
+    longest = max(periods, default=0)
+    return longest if longest > _BAYER_PERIOD else None
 
 
 def _periodicity(picture: np.ndarray, sizes: list[int]) -> np.ndarray:
     """Return how much of the steps along the rows each period explains: unsigned, then signed."""
-    lines = picture[:: _LINE_STEP if len(picture) > 2048 else 1].astype(np.float32)
+    lines = picture[:: _LINE_STEP if len(picture) > _LARGE_PICTURE else 1].astype(np.float32)
     steps = np.diff(lines, axis=1)
     profiles = np.array([np.abs(steps).mean(axis=0), steps.mean(axis=0)])
     shares = []

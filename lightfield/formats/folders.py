@@ -17,11 +17,6 @@ from .notes import FIRST_VERSION, read_notes
 from .stored import NoScene, Options, Samples, Stored
 
 
-def peek(folder: Path, options: Options) -> dict[str, Any]:
-    """Return the shape of the scene."""
-    return read(folder, options).facts()
-
-
 def read(folder: Path, options: Options) -> Stored:
     """Open a folder as its notes, the user or its pictures say, in that order."""
     notes, pictures = read_notes(folder), pictures_in(folder)

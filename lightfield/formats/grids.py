@@ -17,6 +17,7 @@ Cell = tuple[int, int]
 _GANTRY = re.compile(r"out_(\d+)_(\d+)_(-?[\d.]*\d)_(-?[\d.]*\d)_?", re.IGNORECASE)
 _PLENO = re.compile(r"\d{3}_\d{3}\.p[pg]m", re.IGNORECASE)
 MOST_VIEWS = 32  # A side, of a grid that is only guessed.
+_LONGEST_NAMED_LINE = 24  # More pictures are more likely a square, after a constant prefix.
 _SPARSEST = 16  # The most places in a grid for each picture. A cross of 31 x 31 has as many.
 
 
@@ -140,7 +141,7 @@ def _line_shape(files: list[Path], length: int) -> Cell | None:
     for other, shape in ((place - 1, (1, length)), (place + 1, (length, 1))):
         if 0 <= other < len(digits) and len(digits[other]) == len(digits[place]) <= 3:
             starts_a_grid = max(int(digits[other]), int(digits[place])) <= 1
-            if starts_a_grid and length < 25:
+            if starts_a_grid and length <= _LONGEST_NAMED_LINE:
                 return shape
     return None
 
@@ -179,9 +180,9 @@ def _gantry_grid(files: list[Path]) -> ViewGrid:
     for cells in rows:
         left_to_right = sorted((grid.files[cell] for cell in cells), key=lambda path: x[path])
         placed.update(zip(cells, left_to_right, strict=True))
-    first_row = [grid.files[cell] for cell in next((r for r in rows if len(r) > 1), rows[0])]
+    longest_row = [grid.files[cell] for cell in max(rows, key=len)]
     y_falls = y[grid.files[rows[-1][0]]] < y[grid.files[rows[0][0]]]
-    x_falls = x[first_row[-1]] < x[first_row[0]]
+    x_falls = x[longest_row[-1]] < x[longest_row[0]]
     hints = OrderHints(
         mirror="flip-rows" if y_falls else "flip-columns",
         expected="flip-rows" if y_falls and x_falls else "",

@@ -46,11 +46,6 @@ class Dataset:
             return read_dataset(file[self.name], window)
 
 
-def peek(path: Path, options: Options) -> dict[str, Any]:
-    """Return the shape of the scene, and what its metadata says of the camera."""
-    return read(path, options).facts()
-
-
 def read(path: Path, options: Options) -> Stored:
     """Open a file of `write`, or another program's."""
     with h5py.File(path, "r") as file:

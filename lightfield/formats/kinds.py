@@ -47,7 +47,7 @@ def kind_of(path: PathLike, *, stack: bool = False) -> str | None:
     if stack and path.is_dir() and stacks_in(path):
         return "stack"
     try:
-        return str(_peek(path, Options())["kind"])
+        return str(describe(path)["kind"])
     except NoScene:
         return "pictures" if path.is_dir() and len(pictures_in(path)) > 1 else None
 
@@ -67,7 +67,7 @@ def describe(path: PathLike, *, stack: bool = False) -> dict[str, Any]:
     ...     describe(f"{folder}/a.npy")
     {'kind': 'field', 'views': [3, 5], 'width': 30, 'height': 20}
     """
-    return _peek(Path(path), Options(stack=stack or None))
+    return format_of(Path(path)).peek(Path(path), Options(stack=stack or None))
 
 
 def stacks_in(folder: Path) -> list[Path]:
@@ -118,9 +118,3 @@ def is_lytro(path: Path) -> bool:
     (True, False)
     """
     return format_of(path) is FORMATS["lytro"]
-
-
-def _peek(path: Path, options: Options) -> dict[str, Any]:
-    with media.reading(path, "a file of the type that its name suggests"):
-        path.stat()
-        return format_of(path).peek(path, options)

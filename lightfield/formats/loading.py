@@ -13,7 +13,7 @@ from ..files import PathLike
 from .kinds import is_lytro
 from .order import Correction, check_order, read_reordered, reordered, reordered_shape
 from .stored import Options, Stored
-from .table import format_of
+from .table import OF_ITS_TYPE, format_of
 
 _NOT_A_FIELD = "it holds a focal stack, not a light field; load_stack opens it."
 _IF_VIEWS = " If its pictures are views, give their grid, as in --grid 9x9."
@@ -187,9 +187,7 @@ def load_undecoded(
 
 
 def _open(path: Path, options: Options) -> Any:
-    with media.reading(path, "a file of the type that its name suggests"):
-        path.stat()
-        return format_of(path).read(path, options)
+    return format_of(path).read(path, options)
 
 
 def _is_stack(found: Any) -> bool:
@@ -200,16 +198,15 @@ def _read(found: Any, path: Path, options: Options) -> LightField | FocalStack:
     """Return the part of an opened input that the user wants."""
     if not isinstance(found, Stored | FocalStack):
         found = _decoded(found, path, options)
-    with media.reading(path, "a file of the type that its name suggests"):
-        if isinstance(found, FocalStack):
-            return found.crop(region=options.region) if options.region is not None else found
-        if isinstance(found, LightField):
-            field = found.crop(region=options.region) if options.region is not None else found
-        elif found.is_stack:
-            return _read_stack(found, path, options)
+    with media.reading(path, OF_ITS_TYPE):
+        if isinstance(found, Stored):
+            read_part = _read_stack if found.is_stack else _read_field
+            scene = read_part(found, path, options)
         else:
-            field = _read_field(found, path, options)
-        return field if options.optics is None else field.with_optics(options.optics)
+            scene = found if options.region is None else found.crop(region=options.region)
+        if options.optics is not None and isinstance(scene, LightField):
+            return scene.with_optics(options.optics)
+        return scene
 
 
 def _decoded(raw: "lytro.RawImage", path: Path, options: Options) -> LightField:

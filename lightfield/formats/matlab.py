@@ -28,11 +28,6 @@ _V5_TEXT = "MATLAB 5.0 MAT-file, CRC-32 {:08x} of {} bytes"
 _V5_CHECKSUM = re.compile(rb"CRC-32 ([0-9a-f]{8}) of (\d+) bytes")
 
 
-def peek(path: Path, options: Options) -> dict[str, Any]:
-    """Return the shape of the light field."""
-    return read(path, options).facts()
-
-
 def read(path: Path, options: Options) -> Stored:
     """Open the array ``LF``, or the only one that can be a light field, even inside a struct."""
     open_file = _open_v73 if h5py.is_hdf5(path) else _open_v5

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import media
+from .. import decoding, media
 from ..errors import InputError
 from .packing import unpack
 from .stored import Options, OrderHints, Stored
 
 _MOST_VIEWS = 17  # A side: the Stanford gantry's.
 SMALLEST_VIEW = 16  # Pixels a side.
-_LINES = 64
+_LINES = 64  # About so many rows are compared with themselves,
+_LONGEST_SHIFT = 0.6  # at shifts of up to this share of their length.
 _GREATEST_MISMATCH = 0.35
 """Of a picture with itself, one view along. A shift that matches nothing gives about 1."""
 _GREATEST_PARALLAX = 0.15  # Between neighbours, as a share of a view's width.
@@ -29,10 +30,10 @@ def find_grid(samples: np.ndarray) -> tuple[int, int] | None:
     rows, cols = _view_count(len(green), down), _view_count(green.shape[1], across)
     if rows is None or cols is None or rows * cols == 1:
         return None
-    # Lenses over a scene that happens to repeat can pass for one row of views, but hardly a grid.
+    # Lenses over a scene that happens to repeat, such as a chessboard, can pass for views.
     if min(rows, cols) == 1 and len(down) + len(across) > max(rows, cols):
         return None
-    return rows, cols
+    return None if _has_hexagonal_lenses(samples) else (rows, cols)
 
 
 def open_mosaic(picture: media.Picture, grid: Sequence[int], options: Options) -> Stored:
@@ -67,6 +68,14 @@ def open_guessed_mosaic(picture: media.Picture, grid: tuple[int, int], options: 
         f"it repeats itself like a mosaic of {rows} x {cols} views, but shows no parallax; "
         f"if it is one, give --grid {rows}x{cols}, or grid= in Python."
     )
+
+
+def _has_hexagonal_lenses(samples: np.ndarray) -> bool:
+    """Say whether a picture has Lytro's kind of lenses. Square ones could be a mosaic's texture."""
+    try:
+        return decoding.fit_grid(samples).stagger != 0
+    except InputError:
+        return False
 
 
 def _possible_counts(length: int) -> list[int]:
@@ -107,7 +116,7 @@ def _mismatch(picture: np.ndarray) -> np.ndarray:
     lines = picture[:: max(1, len(picture) // _LINES)].astype(float)
     lines -= lines.mean(axis=1, keepdims=True)
     width = lines.shape[1]
-    shifts = np.arange(1, int(0.6 * width))
+    shifts = np.arange(1, int(_LONGEST_SHIFT * width))
     power = (np.abs(np.fft.rfft(lines, 2 * width)) ** 2).sum(axis=0)
     products = np.fft.irfft(power)[shifts]
     energy = np.cumsum((lines**2).sum(axis=0))

@@ -24,11 +24,6 @@ from .stored import Options, Samples, Stored
 _NOTES_TYPE = np.dtype([("lightfield_notes", np.uint8)])
 
 
-def peek(path: Path, options: Options) -> dict[str, Any]:
-    """Return the shape of the scene."""
-    return read(path, options).facts()
-
-
 def read(path: Path, options: Options) -> Stored:
     """Open the views of a light field, or the slices of a stack."""
     if path.suffix.lower() == ".npz":

@@ -34,7 +34,9 @@ _MOST_POINTS, _LEAST_POINTS = 300, 12
 _LEAST_IRREGULAR_POINTS = 40  # Fewer may all lie on one outline, as in a small patch.
 _LEAST_STEP = 0.1
 """Pixels a view. Real lenses make rows and columns disagree by a few hundredths."""
-_QUORUM = 0.35  # The share of the moving points that must vote for one order.
+_GREATEST_ERROR = 0.5  # Of a point's predicted place, as a share of its motion.
+_QUORUM = 0.35  # The share of the moving points that must vote for one order,
+_LEAST_SHARE = 0.1  # and that of all points.
 _LEAST_AGREEMENT = 0.8  # The share of all votes that it must have.
 _GREATEST_SLANT = 0.4  # Motion across a direction, over motion along it.
 _GREATEST_ASPECT = 2.0  # Between the spacing of the rows and that of the columns.
@@ -144,13 +146,13 @@ def _vote(
     for cell in filter(present.__getitem__, witnesses - {center}):
         predicted = (cell[0] - center[0]) * down + (cell[1] - center[1]) * across
         error = np.linalg.norm(shift(cell) - predicted, axis=1)
-        steady &= error < 0.5 * speed * math.dist(cell, center)
+        steady &= error < _GREATEST_ERROR * speed * math.dist(cell, center)
 
     ballots = _ballots(down, across, present.shape)
     votes = {order: np.count_nonzero(ballot & steady) for order, ballot in ballots.items()}
     winner = max(votes, key=votes.__getitem__)
     # Points at the outlines of objects follow no order, so many abstain.
-    quorum = max(_LEAST_POINTS, 0.1 * len(moving), _QUORUM * moving.sum())
+    quorum = max(_LEAST_POINTS, _LEAST_SHARE * len(moving), _QUORUM * moving.sum())
     if votes[winner] >= max(quorum, _LEAST_AGREEMENT * sum(votes.values())):
         return winner
     most_move = moving.sum() > max(len(moving) / 2, _LEAST_IRREGULAR_POINTS)

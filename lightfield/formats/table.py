@@ -6,16 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from ..field import FocalStack, LightField
-from ..media import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from ..media import PICTURE_SUFFIXES, VIDEO_SUFFIXES, reading
 from .stored import Options
+
+OF_ITS_TYPE = "a file of the type that its name suggests"
+"""For `media.reading`, where no reader has a more exact message."""
 
 
 @dataclass(frozen=True)
 class Format:
     """One way of storing a scene.
 
-    Its `module` has the functions ``peek``, ``read`` and, if the format is written, ``write``.
-    The module is imported on first use, so that no command waits for libraries it does not need.
+    Its `module` has the function ``read``; ``write``, if the format is written; and ``peek``, if
+    ``read`` loads any samples. The module is imported on first use, so that no command waits for
+    libraries it does not need.
     """
 
     name: str
@@ -32,15 +36,22 @@ class Format:
 
     def peek(self, path: Path, options: Options) -> dict[str, Any]:
         """Return the ``kind`` of the input and its main facts, reading as little as will do."""
-        return dict(self._functions().peek(path, options))
+        if hasattr(self._functions(), "peek"):
+            return dict(self._call("peek", path, options))
+        return dict(self.read(path, options).facts())
 
     def read(self, path: Path, options: Options) -> Any:
         """Return a `Stored` scene, or what has to be read whole: a stack or a `RawImage`."""
-        return self._functions().read(path, options)
+        return self._call("read", path, options)
 
     def write(self, scene: LightField | FocalStack, path: Path) -> None:
         """Write `scene`, whole or not at all."""
         self._functions().write(scene, path, self.name)
+
+    def _call(self, function: str, path: Path, options: Options) -> Any:
+        with reading(path, OF_ITS_TYPE):
+            path.stat()  # So that a missing file is not called damaged.
+            return getattr(self._functions(), function)(path, options)
 
     def _functions(self) -> Any:
         return importlib.import_module(f".{self.module}", __package__)

@@ -78,6 +78,7 @@ class Capture:
         white = _per_channel(image, "pixelFormat.white", max(black) + 1, 2**bits)
         balanced = find(image, "color.whiteBalanceGain") is not None
         devices = find(metadata, "devices")
+        orientation = _choice(image, "orientation", range(9)) if "orientation" in image else 0
         return cls(
             width,
             height,
@@ -89,7 +90,7 @@ class Capture:
             color_matrix=_color_matrix(image),
             exposure_bias=number(image, "modulationExposureBias"),
             limit_bias=number(image, "limitExposureBias"),
-            orientation=_choice({"orientation": 1} | image, "orientation", range(9)) or 1,
+            orientation=orientation or 1,  # 0 stands for unknown.
             make=typed(str, metadata, "camera.make"),
             model=typed(str, metadata, "camera.model"),
             firmware=typed(str, metadata, "camera.firmware"),

@@ -153,9 +153,8 @@ class SimulatedCamera:
         capture = Capture.parse(metadata, private)
         light = project(views, color, cell_colors(capture.bayer), self._lenses, self.grid.shape)
 
-        starts = np.random.default_rng([seed, role == "white"]).integers(
-            _NOISE_POOL, size=len(light)
-        )
+        rng = np.random.default_rng([seed, role == "white"])
+        starts = rng.integers(_NOISE_POOL, size=len(light))
         shot, read = noise**2 / _MID_GREY, (_READ_NOISE * noise) ** 2
         levels = np.array([capture.black[0], capture.white[0], shot, read], np.float32)
         mosaic = np.empty(light.shape, np.uint16)

@@ -40,14 +40,11 @@ class LensArray(NamedTuple):
         rim, centers = layout.grid.pitch / 2, layout.lenses
         field = layout.grid.field_positions(centers)
         brightness = 1 - vignetting / 2 * np.minimum((field**2).sum(axis=-1), 1)
-        barrel = centers - cats_eye * rim * field, rim if cats_eye else math.inf
-        return cls(
-            centers,
-            brightness,
-            *barrel,
-            *_lanczos_taps(layout),
-            _profile(rim, vignetting, crosstalk),
-        )
+        barrel_centers = centers - cats_eye * rim * field
+        barrel_radius = rim if cats_eye else math.inf
+        columns, shares = _lanczos_taps(layout)
+        profile = _profile(rim, vignetting, crosstalk)
+        return cls(centers, brightness, barrel_centers, barrel_radius, columns, shares, profile)
 
 
 def project(

@@ -6,6 +6,7 @@ import pytest
 import scipy.io
 
 import lightfield as lf
+from tests.cameras import ILLUM
 
 from .scenes import assert_shows, light, save_pictures, scene
 
@@ -88,6 +89,16 @@ def test_a_mosaic_with_dark_outer_rows_is_not_taken_for_one_row(tmp_path):
     cv2.imwrite(tmp_path / "a.bmp", np.vstack([np.hstack(row) for row in views])[..., ::-1])
 
     assert_shows(lf.load(tmp_path / "a.bmp"), views)
+
+
+def test_lenses_over_a_chessboard_are_no_mosaic(tmp_path):
+    def chessboard(x, y, dx, dy):
+        return 0.4 + 0.3 * np.sign(np.sin(x / 24) * np.sin(y / 24))[..., np.newaxis]
+
+    frame = ILLUM.but(shape=(300, 450), pitch=13.3, rotation=0).light(chessboard)
+    cv2.imwrite(tmp_path / "a.png", (255 * frame**0.45).astype(np.uint8))
+
+    assert lf.load(tmp_path / "a.png", views=1).shape == (1, 1, 26, 39, 1)
 
 
 @pytest.mark.parametrize("axes", [(0, 2, 1, 3, 4), (2, 0, 3, 1, 4)])
