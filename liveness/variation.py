@@ -182,11 +182,13 @@ def _is_displaced(first: np.ndarray, second: np.ndarray) -> bool:
 def _is_blurred(first: np.ndarray, second: np.ndarray, third: np.ndarray | None = None) -> bool:
     """Where two slices differ in noise, their own Laplacian would take that for blur.
 
-    So it is an independent `third` slice that weighs the pixels, as an instrumental variable.
+    So it is an independent `third` slice that weighs the pixels, as an instrumental variable. A
+    pair has none, and makes do with its own coarser detail, which holds little noise.
     """
     mean = (first + second) / 2
     response = cv2.Laplacian(_detail(mean), -1) / 2
-    instrument = response if third is None else cv2.Laplacian(_detail(third), -1) / 2
+    witness = cv2.GaussianBlur(mean, (0, 0), 2 * _DETAIL[0]) if third is None else third
+    instrument = cv2.Laplacian(_detail(witness), -1) / 2
     maps = [_detail(first - second), response, instrument]
     fits, remainders = _regressed(maps, _harmless_changes(mean))
     # A bilinear shift by a fraction f of a pixel blurs with the variance f (1 - f).

@@ -11,12 +11,16 @@ from ..faces.head import EYES_MM
 from ..relief import Relief, fit_relief
 from .depth import StackDepth, measure_depth
 
+_CLEAR_SIGMAS = 2.5
+"""With so much relief, in standard errors, it matters which way the slices run."""
 _LEAST_SWEEP = 0.05
 """How far the focus must pass the face on either side, as blur."""
 _CLEAN_SCATTER_MM = 5.0
 """The typical misfit of a cell that a face's own shape accounts for."""
 _MOST_SCATTER_MM = 15.0
 """The typical misfit of a cell above which no nose stands out; less for a flat nose."""
+_MOST_CAUTION = 1.3
+"""In a rough stack the errors are not independent. On a real flat board they are so much more."""
 _SHUFFLED = "the slices are not in order of focus; sort them, or give their disparities"
 _ONE_SIDED = "the focus does not pass through the face; add slices in front of it and behind it"
 _UNORDERED = (
@@ -52,14 +56,14 @@ def stack_relief(measured: StackDepth) -> Relief:
     if min(-planes[0], planes[-1]) < _LEAST_SWEEP:
         return Relief(0.0, np.inf, doubt=_ONE_SIDED)
 
-    # First as a head, whichever way that means; the surroundings are asked only if it is one.
+    # First as a head, whichever way that means; the surroundings are asked only if it may be one.
     roundness = measured.evidence.head.roundness
     nearer = 1 if stack.disparities is not None or roundness >= 0 else -1
     relief = _fit(measured, nearer)
+    if relief.sigmas > _CLEAR_SIGMAS and measured.nearer == -nearer:
+        return _fit(measured, -nearer)
     if relief.verdict != "live":
         return relief
-    if measured.nearer == -nearer:
-        return _fit(measured, -nearer)
     if not _is_head_like(measured, nearer, relief.amplitude):
         return replace(relief, doubt=_NOT_A_HEAD)
     return relief if measured.nearer else replace(relief, doubt=_UNORDERED)
@@ -74,8 +78,8 @@ def _fit(measured: StackDepth, nearer: int) -> Relief:
         measured.evidence.face,
         nuisance=measured.fineness[None],
     )
-    # In a rough stack the errors are not independent; on a real flat board they are 1.3 times more.
-    caution = min(max(measured.evidence.head.scatter / abs(unit) / _CLEAN_SCATTER_MM, 1), 1.3)
+    roughness = measured.evidence.head.scatter / abs(unit) / _CLEAN_SCATTER_MM
+    caution = min(max(roughness, 1), _MOST_CAUTION)
     return replace(relief, error=caution * relief.error, advice=_FAINT)
 
 
