@@ -2,8 +2,11 @@
 
 import functools
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+
+from lightfield.compiled import one_blas_thread
 
 from ..faces.face import BOX_DROP, FACE_WIDTH, Box, Face
 from ..lfhog import Layout, overlap, scan_pyramid, suppress
@@ -47,7 +50,13 @@ class FaceFinder:
 
     def find(self, picture: np.ndarray, *, scale_step: float = 0.7, stride: int = 4) -> list[Face]:
         """Return the faces in a `search_picture`, from left to right."""
-        faces = self.align(picture, self.screen(picture, self.propose(picture, scale_step, stride)))
+        faces = self.propose(picture, scale_step, stride)
+        for stage, zoom in zip(self.stages, STAGE_ZOOMS, strict=True):
+            features = appearance(picture, faces, zoom)
+            if zoom == SCREEN_ZOOM:  # The first stages' crops also serve to discard background.
+                likely = self.may_be_faces(features)
+                faces, features = list(compress(faces, likely)), features[likely]
+            faces = moved(faces, _linear(stage, features))
         odds = self.check(picture, faces) + _VOTE_WEIGHT * np.log(_votes(faces))
         boxes = np.reshape([face.box for face in faces], (-1, 4))
         kept = suppress(boxes, odds, _SAME_FACE, limit=len(faces), of_smaller=True)
@@ -67,11 +76,9 @@ class FaceFinder:
         kept = suppress(boxes, scores.max(axis=1), _SAME_WINDOW, limit=limit)
         return [rolled_in_box(boxes[i].tolist(), ROLLS[scores[i].argmax()]) for i in kept]
 
-    def screen(self, picture: np.ndarray, faces: list[Face]) -> list[Face]:
-        """Return those of some proposals that may be faces."""
-        features = appearance(picture, faces, SCREEN_ZOOM)
-        odds = _network(self.screen_hidden, self.screen_output, features)
-        return [face for face, own in zip(faces, odds, strict=True) if own > _WORTH_ALIGNING]
+    def may_be_faces(self, features: np.ndarray) -> np.ndarray:
+        """Say which roughly placed windows are worth aligning, given their `appearance`."""
+        return _network(self.screen_hidden, self.screen_output, features) > _WORTH_ALIGNING
 
     def align(self, picture: np.ndarray, faces: list[Face]) -> list[Face]:
         """Move each face onto the eyes and nose near it.
@@ -113,7 +120,8 @@ def find_faces(source: Searchable, *, scale_step: float = 0.7, stride: int = 4) 
     >>> len(find_faces(lf.color.from_srgb(skimage.data.astronaut())))
     1
     """
-    return shipped_finder().find(search_picture(source), scale_step=scale_step, stride=stride)
+    with one_blas_thread():
+        return shipped_finder().find(search_picture(source), scale_step=scale_step, stride=stride)
 
 
 def face_in_box(source: Searchable, box: Box) -> Face:

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -134,7 +135,8 @@ def _learn_check(
     """Fit the second on aligned faces, and on background that the regressor made look like one."""
     candidates = []
     for (picture, known), mistakes in zip(examples, false_proposals, strict=True):
-        hard = finder.align(picture, [*finder.screen(picture, mistakes)[:6], *mistakes[-1:]])
+        likely = compress(mistakes, finder.may_be_faces(appearance(picture, mistakes, SCREEN_ZOOM)))
+        hard = finder.align(picture, list(likely)[:6] + mistakes[-1:])
         others = [_jittered(face, _ALIGNED, rng) for face in hard * 2] + hard
         faces = [_jittered(face, _ALIGNED, rng) for face in known * 6]
         candidates.append((picture, faces, _background(others, known)))
