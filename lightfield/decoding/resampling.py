@@ -54,7 +54,8 @@ class Resampler:
         """
         # Once upright, the band consists of runs of pixels that follow each other in a view.
         targets, upright = self.targets[rows], self.layout.upright
-        row, col = map(upright, np.indices(targets.shape))
+        indices = np.indices(targets.shape)
+        row, col = upright(indices[0]), upright(indices[1])
         first_lens, parity = row * self.layout.lenses.shape[1], (row + rows.start) % 2
         places = np.dstack([first_lens, parity, col])
         starts, length = upright(targets)[:, 0].copy(), places.shape[1]

@@ -81,7 +81,7 @@ class Chromium(Tab):
     @contextmanager
     def start(cls, program, playwright):
         with playwright.sync_playwright() as started:
-            browser = started.chromium.launch(executable_path=program, args=["--disable-gpu"])
+            browser = started.chromium.launch(executable_path=program)
             context = browser.new_context(offline=True, has_touch=True)
             context.set_default_timeout(1000 * PATIENCE)
             yield cls(context.new_page())
