@@ -58,6 +58,7 @@ class DepthFinding:
             "relief": float(relief.amplitude) if is_measured else None,
             "relief_error": float(relief.error) if is_measured else None,
             "relief_margin": float(relief.margin),
+            **relief.numbers,
         }
         margin = float(relief.margin)
         return cls(relief.verdict, margin, relief.reason, is_copied, assumes_aperture, numbers)

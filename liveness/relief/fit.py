@@ -1,114 +1,45 @@
 """The relief test: is there a nose and are there eye sockets, beyond any shape a sheet can take?"""
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ..faces.face import Face, Verdict
+from ..faces.face import Face
 from ..faces.head import AXIS, AXIS_STEP, EYES_MM, head_shapes
+from .cells import MIDDLE, ON_FACE, X, Y, blur_cells, bump
+from .result import Relief
+from .wholeness import wholeness
 
-CELL = 0.1
-"""The side of a cell, in eye distances."""
-X, Y = np.meshgrid(np.linspace(-0.9, 0.9, 19), np.linspace(-0.7, 1.6, 24))
-"""The face coordinates of the cells."""
-ON_FACE = (np.abs(X / 0.92) ** 2.5 + np.abs((Y - 0.4) / 1.22) ** 2.5) < 1
-
-LIVE_SIGMAS = 3.3
-"""How many standard errors above zero the relief of a live face must be."""
-LEAST_RELIEF, MOST_RELIEF = 0.25, 2.0
-"""The range of live faces, against the mean head. More is an artefact, such as moire."""
-_MISFIT_MM = 2.5  # How far a real face is from the fitted one in a cell, however clean the data.
-_LEAST_MISFIT = (
-    0.3  # Residuals can make the variance smaller than the weights say, but only so far.
-)
+MISFIT_MM = 2.5
+"""How far a real face is from the fitted one in a cell, however clean the data."""
+_LEAST_MISFIT = 0.3
+"""Residuals can make the variance smaller than the weights say, but only to this share."""
+_MOST_MISFIT = 3.0
+_HUBER_LIMIT = 2.5
+"""In median residuals. A cell further off than this pulls no harder."""
+_NOSE_REACH = 0.4
+"""How far the template's nose follows the face's, in eye distances."""
 
 
 @dataclass(frozen=True)
-class Relief:
-    """How much of a head's relief a face has."""
+class _Fit:
+    """The fit of one sheet and one head to weighted cells."""
 
     amplitude: float
-    """1 for the mean head, 0 for any sheet, negative for a hollow face.
-
-    A face that is rounder than the mean head is first scaled down to that roundness.
-    """
-    error: float
-    """The standard error of `amplitude`; infinite when nothing could be measured."""
-    map: np.ndarray = field(default_factory=lambda: np.full(X.shape, np.nan), repr=False)
-    """Millimetres in front of the best smooth surface, per cell; NaN off the face."""
-    doubt: str = ""
-    """Why the measurement cannot be trusted, if it cannot."""
-    advice: str = "too little parallax; move closer, zoom in or use more views"
-    """What to say if `error` is too large to decide."""
-
-    @property
-    def sigmas(self) -> float:
-        """The amplitude in standard errors."""
-        return self.amplitude / self.error
-
-    @property
-    def margin(self) -> float:
-        """A score that is -1 for a sheet and at least 0 exactly when the verdict is live."""
-        margin = min(self.sigmas / LIVE_SIGMAS, self.amplitude / LEAST_RELIEF) - 1
-        return min(margin, -1.0) if self.doubt or self.amplitude > MOST_RELIEF else margin
-
-    @property
-    def verdict(self) -> Verdict:
-        """Live if clearly not a sheet, spoof if clearly not a head, else undecided."""
-        if self.doubt:
-            return "undecided"
-        if self.margin >= 0:
-            return "live"
-        flat = self.amplitude < min(LEAST_RELIEF, 0.7 - 3 * self.error)
-        return "spoof" if flat and self.error < 0.3 else "undecided"
-
-    @property
-    def reason(self) -> str:
-        """The verdict in words."""
-        if self.doubt:
-            return self.doubt
-        figure = (
-            f"relief {self.amplitude:z.2f} ± {self.error:.2f}, where a head has 1 and a sheet 0"
-        )
-        if self.verdict == "undecided":
-            return f"{self.advice} ({figure})" if np.isfinite(self.error) else self.advice
-        if self.verdict == "live":
-            return f"the nose and eye sockets have depth ({figure})"
-        return f"the face is {'hollow' if self.sigmas < -LIVE_SIGMAS else 'a sheet'} ({figure})"
-
-
-def cell_sums(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Sum maps of shape (n, rows, cols), at face coordinates `x` and `y`, into the cells."""
-    col, row = (
-        np.rint((at - first) / CELL).astype(int) for at, first in ((x, X[0, 0]), (y, Y[0, 0]))
-    )
-    inside = (col >= 0) & (col < X.shape[1]) & (row >= 0) & (row < X.shape[0])
-    cell = (row * X.shape[1] + col)[inside]
-    return np.array([np.bincount(cell, map[inside], X.size).reshape(X.shape) for map in values])
-
-
-def head_template(face: Face) -> np.ndarray:
-    """Return the mean head's depth per cell in millimetres, with its nose on the face's."""
-    shapes = head_shapes()
-    tip = face.to_face(np.array(face.landmarks["nose"]))
-    pull = np.exp(-0.5 * (((X - tip[0]) / 0.45) ** 2 + ((Y - tip[1]) / 0.5) ** 2))
-    shift = np.clip(shapes.landmarks[0, 2, :2] - tip, -0.4, 0.4)
-    places = (np.dstack([X, Y]) + pull[..., None] * shift - AXIS[0]) / AXIS_STEP
-    depth = cv2.GaussianBlur(shapes.depths[0], (0, 0), 0.8)
-    cols, rows = np.moveaxis(places, 2, 0).astype(np.float32, order="C")
-    return EYES_MM * cv2.remap(depth, cols, rows, cv2.INTER_LINEAR).astype(float)
+    head: np.ndarray
+    """What the sheet cannot explain of the head, per cell."""
+    residual: np.ndarray
 
 
 def fit_relief(
     depth: np.ndarray, weight: np.ndarray, face: Face, *, nuisance: np.ndarray | None = None
 ) -> Relief:
-    """Fit ``depth = sheet + amplitude * head`` and say how sure the amplitude is.
+    """Fit ``depth = sheet + amplitude * head``, and test whether the whole face is a head's.
 
     The sheet is a quadric plus one crease or tight roll: of all those, the one that leaves the
-    least evidence for a head. The error comes from the residuals, allowing for their correlation
-    between neighbouring cells.
+    least evidence for a head.
 
     Parameters
     ----------
@@ -116,78 +47,169 @@ def fit_relief(
         Independent measurements per cell, in millimetres towards the camera.
     weight : ndarray of the same shape
         One over the variance of each; zero where there is none.
+    face : Face
     nuisance : ndarray of the same shape, optional
         A pattern that the measurements may hold any multiple of without its being depth.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from liveness import Face
+    >>> face = Face.from_box((0, 0, 150, 150))
+    >>> rolled = -30 * X[np.newaxis] ** 2
+    >>> fit_relief(rolled, np.full(rolled.shape, 1 / 5**2), face).verdict
+    'spoof'
     """
     used = ON_FACE & (weight > 0)
     if used.any(axis=0).sum() < ON_FACE.sum() / 2:
         return Relief(0.0, np.inf)
     cells = np.nonzero(used)[1:]
-    x, y, measured, head = X[cells], Y[cells] - 0.4, depth[used], _any_head(face)[cells]
-    extra = [] if nuisance is None else [nuisance[used]]
-    smooth = np.column_stack([np.ones_like(x), *extra, x, y, x * x, x * y, y * y])
-    root = _robust_weights(np.column_stack([smooth, head]), measured, weight[used])
+    template = head_template(face)
+    measured, head = depth[used], _any_head(face, template)[cells]
+    quadric = _quadric(cells, None if nuisance is None else nuisance[used])
 
-    # Take the smooth surface out of everything, and then each crease in turn.
-    basis = np.linalg.qr(smooth * root[:, None])[0]
-    columns = np.column_stack([measured, head, _creases()[cells]]) * root[:, None]
-    columns -= basis @ (basis.T @ columns)
-    creases = columns[:, 2:] / (np.linalg.norm(columns[:, 2:], axis=0) + 1e-12)
-    data, model = (columns[:, [k]] - creases * (columns[:, k] @ creases) for k in (0, 1))
-    energy = (model**2).sum(axis=0)
-    amplitude = (data * model).sum(axis=0) / energy
-    worst = np.argmin(amplitude**2 * energy)
+    # From here on each cell is multiplied by the root of its weight.
+    root = _huber_roots(np.column_stack([quadric, head]), measured, weight[used])
+    measured, head = measured * root, head * root
+    basis = np.linalg.qr(quadric * root[:, None])[0]
+    beyond_quadric = _without(basis, measured)
+    creases = _without(basis, _creases()[cells] * root[:, None])
+    fit = _least_favourable_fit(beyond_quadric, _without(basis, head), creases)
 
-    residual = data[:, worst] - amplitude[worst] * model[:, worst]
-    pull = _gathered(model[:, worst] * residual, cells)
-    correlated = 2 * np.pi * np.vdot(pull, _blurred(pull, 1.0))
-    misfit = np.mean(residual**2)
-    error = np.sqrt(max(correlated, energy[worst] * max(misfit, _LEAST_MISFIT))) / energy[worst]
-    # Misfit beyond the noise is patterned, as a real camera's moire is, and averages out less.
-    error *= np.cbrt(np.clip(misfit, 1, 3))
-
-    total, mass = (_blurred(_gathered(root * own, cells), 0.8) for own in (columns[:, 0], root))
-    shown = np.where(ON_FACE & (mass > 0), total / np.maximum(mass, 1e-30), np.nan)
-
-    # A bulge several times as deep as a head leaves a large remainder, which is still no nose.
-    bulge = np.linalg.norm(
-        basis[:, -3:].T @ (np.column_stack([measured, head]) * root[:, None]), axis=0
+    scale = _excess_roundness(basis[:, -3:], measured, head)
+    total = weight.sum(axis=0)
+    mean_depth = np.where(used, depth * weight, 0).sum(axis=0) / np.maximum(total, 1e-30)
+    return Relief(
+        fit.amplitude / scale,
+        _standard_error(fit, cells) / scale,
+        _smooth_map(beyond_quadric, root, cells) / scale,
+        wholeness=wholeness(mean_depth, total, template),
+        most_roundness=_most_roundness(basis[:, :-3], measured, head, cells),
     )
-    scale = max((bulge[0] - 3) / bulge[1], 1)  # Less three standard errors.
-    return Relief(float(amplitude[worst] / scale), float(error / scale), shown / scale)
 
 
-def _any_head(face: Face) -> np.ndarray:
+def head_template(face: Face) -> np.ndarray:
+    """Return the mean head's depth per cell in millimetres, with its nose on the face's.
+
+    Examples
+    --------
+    >>> from liveness import Face
+    >>> depth = head_template(Face.from_box((0, 0, 150, 150)))
+    >>> round(float(Y.flat[depth.argmax()]), 1)  # The tip of the nose is nearest.
+    0.6
+    """
+    shapes, tip = head_shapes(), _nose_tip(face)
+    shift = np.clip(shapes.landmarks[0, 2, :2] - tip, -_NOSE_REACH, _NOSE_REACH)
+    places = np.dstack([X, Y]) + bump(tip[0], tip[1], 0.45, 0.5)[..., None] * shift
+    cols, rows = np.moveaxis((places - AXIS[0]) / AXIS_STEP, 2, 0).astype(np.float32, order="C")
+    depth = cv2.GaussianBlur(shapes.depths[0], (0, 0), 0.8)
+    return EYES_MM * cv2.remap(depth, cols, rows, cv2.INTER_LINEAR).astype(float)
+
+
+def _nose_tip(face: Face) -> np.ndarray:
+    return face.to_face(np.array(face.landmarks["nose"]))
+
+
+def _any_head(face: Face, template: np.ndarray) -> np.ndarray:
     """Return the mean head, leaning towards what every head has: a nose and two eye sockets.
 
     Lips, chin and brow differ between people, and with expression and beard.
     """
-
-    def bump(x: float, y: float, wide: float, high: float) -> np.ndarray:
-        return np.exp(-0.5 * (((X - x) / wide) ** 2 + ((Y - y) / high) ** 2))
-
-    x, y = face.to_face(np.array(face.landmarks["nose"]))
-    features = 20 * bump(x, y, 0.2, 0.25) - 9 * (bump(-0.5, 0, 0.25, 0.2) + bump(0.5, 0, 0.25, 0.2))
-    return 0.7 * head_template(face) + 0.3 * (features - 30 * X**2 - 10 * (Y - 0.4) ** 2)
+    x, y = _nose_tip(face)
+    nose = 20 * bump(x, y, 0.2, 0.25)
+    sockets = -9 * (bump(-0.5, 0, 0.25, 0.2) + bump(0.5, 0, 0.25, 0.2))
+    skull = -30 * X**2 - 10 * (Y - MIDDLE) ** 2
+    return 0.7 * template + 0.3 * (skull + nose + sockets)
 
 
-def _robust_weights(design: np.ndarray, measured: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Return the roots of Huber's weights: glints and glasses are not on the skin."""
-    root = prior = 1 / np.sqrt(1 / weight + _MISFIT_MM**2)
+def _quadric(cells: tuple[np.ndarray, ...], nuisance: np.ndarray | None) -> np.ndarray:
+    """Return the columns ``1, [nuisance,] x, y, x^2, xy, y^2``."""
+    x, y = X[cells], Y[cells] - MIDDLE
+    extra = [] if nuisance is None else [nuisance]
+    return np.column_stack([np.ones_like(x), *extra, x, y, x * x, x * y, y * y])
+
+
+def _huber_roots(design: np.ndarray, measured: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return the roots of Huber's weights, ``weight * min(1, limit / |residual|)``.
+
+    Glints and glasses are not on the skin, and must not decide the fit.
+    """
+    root = prior = 1 / np.sqrt(1 / weight + MISFIT_MM**2)
     for _ in range(3):
-        fit = np.linalg.lstsq(design * root[:, None], measured * root)[0]
-        misfit = np.abs(measured - design @ fit) * prior
-        limit = max(2.5 * np.median(misfit), 1)
-        root = prior * np.sqrt(limit / np.maximum(misfit, limit))
+        coefficients = np.linalg.lstsq(design * root[:, None], measured * root)[0]
+        residual = np.abs(measured - design @ coefficients) * prior
+        limit = max(_HUBER_LIMIT * np.median(residual), 1)
+        root = prior * np.sqrt(limit / np.maximum(residual, limit))
     return root
 
 
-def _gathered(values: np.ndarray, cells: tuple[np.ndarray, ...]) -> np.ndarray:
+def _without(basis: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return ``(I - Q Q^T) columns``: what the orthonormal `basis` Q cannot explain."""
+    return columns - basis @ (basis.T @ columns)
+
+
+def _least_favourable_fit(measured: np.ndarray, head: np.ndarray, creases: np.ndarray) -> _Fit:
+    """Fit the head beside each crease in turn, and keep the fit with the least evidence for it.
+
+    With the crease projected out of both, ``amplitude = (measured . head) / (head . head)``, and
+    the evidence is ``amplitude^2 * (head . head)``.
+    """
+    creases = creases / (np.linalg.norm(creases, axis=0) + 1e-12)
+    in_measured, in_head = measured @ creases, head @ creases
+    energy = head @ head - in_head**2
+    amplitude = (measured @ head - in_measured * in_head) / energy
+    worst = np.argmin(amplitude**2 * energy)
+    measured, head = (_without(creases[:, [worst]], own) for own in (measured, head))
+    return _Fit(float(amplitude[worst]), head, measured - amplitude[worst] * head)
+
+
+def _standard_error(fit: _Fit, cells: tuple[np.ndarray, ...]) -> float:
+    """Return the amplitude's error from the residuals, which neighbouring cells partly share.
+
+    This is the sandwich estimate ``sqrt(sum_ij K_ij s_i s_j) / (head . head)``, with
+    ``s = head * residual`` and K a Gaussian of one cell that is 1 at its centre. It is never less
+    than what independent residuals of the same size would give.
+    """
+    energy, misfit = fit.head @ fit.head, np.mean(fit.residual**2)
+    pull = _on_grid(fit.head * fit.residual, cells)
+    correlated = 2 * np.pi * np.vdot(pull, blur_cells(pull, 1.0))
+    independent = energy * max(misfit, _LEAST_MISFIT)
+    # Misfit beyond the noise is patterned, as a real camera's moire is, and averages out less.
+    patterned = np.cbrt(np.clip(misfit, 1, _MOST_MISFIT))
+    return float(np.sqrt(max(correlated, independent)) / energy * patterned)
+
+
+def _most_roundness(
+    plane: np.ndarray, measured: np.ndarray, head: np.ndarray, cells: tuple[np.ndarray, ...]
+) -> float:
+    """Fit ``depth = plane + roundness * head``; return the roundness plus three standard errors."""
+    measured, head = _without(plane, measured), _without(plane, head)
+    roundness = float(measured @ head / (head @ head))
+    return roundness + 3 * _standard_error(
+        _Fit(roundness, head, measured - roundness * head), cells
+    )
+
+
+def _excess_roundness(curved: np.ndarray, measured: np.ndarray, head: np.ndarray) -> float:
+    """Return how many times rounder than the mean head the face surely is, or 1.
+
+    A bulge several times as deep as a head leaves a large remainder, which is still no nose.
+    `curved` is an orthonormal basis of the quadric's second-order terms.
+    """
+    surely = np.linalg.norm(curved.T @ measured) - 3  # Less three standard errors.
+    return max(float(surely / np.linalg.norm(curved.T @ head)), 1)
+
+
+def _smooth_map(
+    weighted: np.ndarray, root: np.ndarray, cells: tuple[np.ndarray, ...]
+) -> np.ndarray:
+    """Return depth for display: a weighted mean over each cell and its neighbours."""
+    total, mass = (blur_cells(_on_grid(root * own, cells), 0.8) for own in (weighted, root))
+    return np.where(ON_FACE & (mass > 0), total / np.maximum(mass, 1e-30), np.nan)
+
+
+def _on_grid(values: np.ndarray, cells: tuple[np.ndarray, ...]) -> np.ndarray:
     return np.bincount(np.ravel_multi_index(cells, X.shape), values, X.size).reshape(X.shape)
-
-
-def _blurred(cells: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(cells, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
 
 
 @functools.cache
@@ -195,7 +217,7 @@ def _creases() -> np.ndarray:
     """Return sharp folds and tight rolls in every direction, of shape (*X.shape, shapes)."""
     shapes = []
     for angle in np.radians(np.arange(0, 180, 10)):
-        across = X * np.cos(angle) + (Y - 0.4) * np.sin(angle)
+        across = X * np.cos(angle) + (Y - MIDDLE) * np.sin(angle)
         shapes += [np.hypot(across - offset, 0.06) for offset in np.linspace(-0.6, 0.6, 13)]
         shapes += [(across - offset) ** 4 for offset in (-0.2, 0, 0.2)]
     return np.dstack(shapes)

@@ -35,18 +35,60 @@ SHEETS = {
 }
 
 
+def _oval(x, y, cx, cy, wide, high):
+    return np.hypot((np.abs(x) - cx) / wide, (y - cy) / high) < 1
+
+
+def _bent(x):
+    return -22 * x**2
+
+
+def _worn(x, y):
+    """A roll that leans on the nose, with the wearer's eyes behind two holes."""
+    sheet = -30 * np.abs(x) ** 1.5 - 12 * np.abs(y - 0.5)
+    return np.where(_oval(x, y, 0.5, 0, 0.28, 0.16), head(x, y), sheet)
+
+
+CRAFTED = {
+    "layered": lambda x, y: _bent(x) + 18 * _oval(x, y, 0, 0.45, 0.28, 0.38),
+    "nose hole": lambda x, y: np.where(_oval(x, y, 0, 0.45, 0.3, 0.4), head(x, y) + 24, _bent(x)),
+    "eye holes": lambda x, y: _bent(x) - 18 * _oval(x, y, 0.5, 0, 0.28, 0.16),
+    "pinched": lambda x, y: (
+        _bent(x)
+        + 24 * np.clip(1 - np.abs(x) / 0.3, 0, 1) * np.clip(1 - np.abs(y - 0.5) / 0.6, 0, 1)
+    ),
+    "worn": _worn,
+}
+
+
+def head_with_glasses(x, y):
+    """Broad rims that stand 20 mm before the eyes."""
+    rims = _oval(x, y, 0.5, 0.03, 0.45, 0.32) & ~_oval(x, y, 0.5, 0.03, 0.33, 0.2)
+    return np.where(rims, np.maximum(head(0.5, 0) + 20, head(x, y)), head(x, y))
+
+
 @functools.cache
 def _portrait():
     with matplotlib.cbook.get_sample_data("grace_hopper.jpg") as file:
         return (np.asarray(Image.open(file).convert("L")) / 255.0) ** 2.2
 
 
-def photograph(surface=head, *, width=150, plane=0.3, views=(7, 7), noise=0.004, light=1.0):
-    """Return a grey Illum field of the portrait on `surface`, and the face in it."""
+def photograph(
+    surface=head, *, width=150, plane=0.3, views=(7, 7), noise=0.004, light=1.0, lens=None, dye=None
+):
+    """Return a grey Illum field of the portrait on `surface`, and the face in it.
+
+    `lens` gives the further disparity (across, down) of the view at an offset, and `dye` the share
+    of light that is kept at each place on the face.
+    """
     scale = width / Face.from_eyes(*EYES_AND_NOSE).box[2]
     corner = EYES_AND_NOSE[:2].mean(axis=0) - np.array([0.7, 0.55]) * width / scale
     face = Face.from_eyes(*(EYES_AND_NOSE - corner) * scale)
-    spline = ndimage.spline_filter(ndimage.gaussian_filter(_portrait(), 0.6 / scale))
+    picture = _portrait()
+    if dye:
+        places = (np.dstack(np.indices(picture.shape)[::-1]) - corner) * scale
+        picture = picture * dye(*np.moveaxis(face.to_face(places), 2, 0))
+    spline = ndimage.spline_filter(ndimage.gaussian_filter(picture, 0.6 / scale))
     per_millimetre = width**2 * 0.020 / (2 * 150**2) / 14.3
 
     pixels = np.dstack(np.meshgrid(np.arange(1.4 * width), np.arange(1.3 * width)))
@@ -55,8 +97,35 @@ def photograph(surface=head, *, width=150, plane=0.3, views=(7, 7), noise=0.004,
         step = np.array([v, u]) - (np.array(views[::-1]) - 1) / 2
         seen = pixels + plane * step
         disparity = plane + per_millimetre * surface(*np.moveaxis(face.to_face(seen), 2, 0))
-        x, y = np.moveaxis((pixels + disparity[..., None] * step) / scale + corner, 2, 0)
+        shift = (disparity[..., None] + (lens(step) if lens else 0)) * step
+        x, y = np.moveaxis((pixels + shift) / scale + corner, 2, 0)
         images[u, v] = ndimage.map_coordinates(spline, [y, x], prefilter=False, mode="nearest")
     return lf.LightField(
         light * images + np.random.default_rng(0).normal(0, noise, images.shape)
     ), face
+
+
+def photograph_in_color(surface, *, noise=0.002):
+    """Return a field with red lips and blue eyes, through the lens of the real dictionary."""
+
+    def lips(x, y):
+        return _oval(x, y, 0, 1.05, 0.45, 0.14)
+
+    def eyes(x, y):
+        return _oval(x, y, 0.5, 0, 0.3, 0.2)
+
+    def channel(axial, on_lips, on_eyes):
+        return photograph(
+            surface,
+            noise=0,
+            lens=lambda step: axial - 0.006 * step @ step + np.array([0.02, -0.02]),
+            dye=lambda x, y: np.where(lips(x, y), on_lips, np.where(eyes(x, y), on_eyes, 1)),
+        )
+
+    (red, face), (green, _), (blue, _) = (
+        channel(0.06, 1, 0.3),
+        channel(0, 0.4, 0.6),
+        channel(-0.08, 0.4, 1),
+    )
+    views = np.concatenate([red.views, 0.75 * green.views, 0.6 * blue.views], axis=4)
+    return lf.LightField(views + np.random.default_rng(0).normal(0, noise, views.shape)), face

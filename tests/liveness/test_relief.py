@@ -3,8 +3,15 @@ import pytest
 
 import lightfield as lf
 from liveness import Face
-from liveness.relief import X, field_relief, fit_relief, head_template, measure_parallax
-from tests.liveness.sculpted import SHEETS, head, photograph
+from liveness.relief import Relief, X, field_relief, fit_relief, head_template, measure_parallax
+from tests.liveness.sculpted import (
+    CRAFTED,
+    SHEETS,
+    head,
+    head_with_glasses,
+    photograph,
+    photograph_in_color,
+)
 from tests.scenes import textured_plane
 
 
@@ -35,6 +42,75 @@ def test_no_sheet_has_relief(sheet):
 
     assert relief.verdict == "spoof"
     assert abs(relief.amplitude) < 0.25
+
+
+@pytest.mark.parametrize("attack", CRAFTED)
+def test_one_part_with_depth_does_not_make_a_head(attack):
+    relief = relief_of(*photograph(CRAFTED[attack], width=170, views=(5, 5), noise=0.001))
+
+    assert relief.verdict == "spoof"
+    assert relief.wholeness < -7
+
+
+def test_glasses_do_not_sink_a_head():
+    assert relief_of(*photograph(head_with_glasses, width=170, noise=0.002)).verdict == "live"
+
+
+def test_a_real_lens_gives_a_print_no_relief_and_leaves_a_head_its_own():
+    field, face = photograph_in_color(SHEETS["flat"])
+    parallax = measure_parallax(field, face)
+    flat, live = field_relief(parallax), relief_of(*photograph_in_color(head))
+
+    assert parallax.astigmatism == pytest.approx(-0.04, abs=0.005)
+    assert (flat.verdict, live.verdict) == ("spoof", "live")
+    assert np.nanstd(flat.map) < 1.5  # Millimetres.
+
+
+def test_dark_and_noisy_outer_views_are_ignored():
+    field, face = photograph(noise=0.002)
+    views = np.pad(field.views, [(1, 1), (1, 1), (0, 0), (0, 0), (0, 0)])
+    views[0] = np.random.default_rng(0).random(views[0].shape)
+
+    padded, plain = relief_of(lf.LightField(views), face), relief_of(field, face)
+
+    assert padded.amplitude == pytest.approx(plain.amplitude, abs=0.1)
+
+
+def test_bands_of_brightness_are_not_depth():
+    field, face = photograph(SHEETS["flat"], plane=0.02, noise=0.001)
+    rows, cols = np.indices(field.shape[2:4])
+    bands = 0.004 * np.sin(0.3 * rows + 0.1 * cols)[..., None]
+    banded = field.views * (1 + bands * field.view_offsets[0][:, None, None, None, None])
+
+    assert np.nanstd(relief_of(lf.LightField(banded), face).map) < 2  # Millimetres.
+
+
+def test_a_head_that_a_codec_has_flattened_is_not_a_spoof():
+    # A codec that sends one view of each row and shifts it for the rest leaves no parallax at all.
+    field, face = photograph(plane=1, views=(1, 1), noise=0)
+    noisy = field.views[0, 0] + np.random.default_rng(0).normal(0, 0.005, (7, *field.shape[2:]))
+    views = [[np.roll(noisy[u], (3 - u, 3 - v), (0, 1)) for v in range(7)] for u in range(7)]
+
+    relief = relief_of(lf.LightField(views), face)
+
+    assert (relief.verdict, "compressed" in relief.reason) == ("undecided", True)
+
+
+def test_mirrored_rows_of_views_are_not_live():
+    field, face = photograph(plane=0.02, noise=0.002)
+
+    assert relief_of(lf.LightField(field.views[::-1]), face).verdict != "live"
+
+
+@pytest.mark.parametrize("amplitude", [-1.5, 0, 0.2, 1, 3])
+@pytest.mark.parametrize("error", [0.05, 0.4, np.inf])
+def test_the_margin_is_not_negative_exactly_when_live(amplitude, error):
+    for wholeness in (-9, 0, 9):
+        relief = Relief(amplitude, error, wholeness=wholeness)
+
+        assert -1 <= relief.margin < np.inf
+        assert (relief.margin >= 0) == (relief.verdict == "live")
+        assert relief.verdict != "live" or (wholeness == 9 and 0 < amplitude < 2)
 
 
 def test_a_hollow_face_is_a_spoof():
@@ -90,3 +166,12 @@ def test_the_error_covers_a_real_flat_target(data):
 
     assert not any(relief.verdict == "live" for relief in reliefs)
     assert 0.4 < np.sqrt(np.mean([relief.sigmas**2 for relief in reliefs])) < 1.3
+
+
+def test_a_real_printed_cover_is_a_spoof(data):
+    field = lf.load(data / "fields/illum-desk")
+
+    reliefs = [relief_of(field, Face.from_box((20, top, 155, 155))) for top in (15, 35, 55)]
+
+    assert [relief.verdict for relief in reliefs] == ["spoof"] * 3
+    assert max(relief.error for relief in reliefs) < 0.12

@@ -1,0 +1,46 @@
+"""The grid of cells on which a face's depth is measured and judged."""
+
+import cv2
+import numpy as np
+
+CELL = 0.1
+"""The side of a cell, in eye distances."""
+X, Y = np.meshgrid(np.linspace(-0.9, 0.9, 19), np.linspace(-0.7, 1.6, 24))
+"""The face coordinates of the cells."""
+MIDDLE = 0.4
+"""The y of the middle of a face, between its forehead and its chin."""
+
+
+def on_face(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return which face coordinates lie in the oval from forehead to chin and cheek to cheek."""
+    return np.abs(x / 0.92) ** 2.5 + np.abs((y - MIDDLE) / 1.22) ** 2.5 < 1
+
+
+ON_FACE = on_face(X, Y)
+
+
+def cell_sums(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Sum maps of shape (n, rows, cols), at face coordinates `x` and `y`, into the cells.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> sums = cell_sums(np.ones((1, 2, 3)), np.zeros((2, 3)), np.zeros((2, 3)))
+    >>> sums.shape, float(sums.max())
+    ((1, 24, 19), 6.0)
+    """
+    col = np.rint((x - X[0, 0]) / CELL).astype(int)
+    row = np.rint((y - Y[0, 0]) / CELL).astype(int)
+    inside = (col >= 0) & (col < X.shape[1]) & (row >= 0) & (row < X.shape[0])
+    cell = (row * X.shape[1] + col)[inside]
+    return np.array([np.bincount(cell, map[inside], X.size).reshape(X.shape) for map in values])
+
+
+def blur_cells(cells: np.ndarray, sigma: float) -> np.ndarray:
+    """Smooth a map of cells by a Gaussian of `sigma` cells, with zeros beyond its edge."""
+    return cv2.GaussianBlur(cells, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
+
+
+def bump(x: float, y: float, wide: float, high: float) -> np.ndarray:
+    """Return a Gaussian of height 1 on the cells, with these standard deviations."""
+    return np.exp(-0.5 * (((X - x) / wide) ** 2 + ((Y - y) / high) ** 2))
