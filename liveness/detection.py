@@ -2,13 +2,15 @@
 
 import functools
 import os
+from dataclasses import replace
 from typing import Any
 
 import lightfield as lf
 
-from .detector import LFHoGDetector
+from .detector import LFHoGDetector, judge_windows
 from .faces.face import Face
 from .finding import find_faces
+from .lfhog import scan_field
 from .methods import METHODS
 from .model import Model, load_model
 from .presentation import Presentation, kind_of
@@ -33,10 +35,10 @@ def detect(
     Parameters
     ----------
     source : LightField or FocalStack
-    method : {"lfhog", "defocus", "combined"}, optional
+    method : {"lfhog", "paper", "defocus", "combined"}, optional
         Which shipped model to use; "combined" has none. By default "lfhog" for a light field, and
         the relief test alone for a stack. No shipped model calls a face live unless the relief
-        test measured a head.
+        test measured a head. "paper" is LFHoG as published: one scan finds and classes the faces.
     model : path or model, optional
         What ``liveness train`` or `liveness.train` made, or a fitted `LFHoGDetector` or
         `DefocusClassifier`.
@@ -76,6 +78,9 @@ def examine_faces(
     model.check_kind(kind_of(source))
     # The matrices are small: BLAS gains nothing from threads, and on a busy machine they wait.
     with lf.compiled.one_blas_thread():
+        if model.method == "paper" and isinstance(source, lf.LightField):
+            weights = model.classifiers["lfhog"].weights
+            return judge_windows(source, scan_field(source, weights), model)
         faces = find_faces(source, **_pyramid_options(model))
         presentations = [Presentation(source, face, model.pair_options) for face in faces]
         return [model.judge_presentation(shown) for shown in presentations], presentations
@@ -109,7 +114,7 @@ def shipped_model(method: str) -> Model:
             f"no {method} model is shipped, as colour texture belongs to one camera and room; "
             "make one with `liveness train` and give it as the model."
         )
-    return load_model(SHIPPED / METHODS[method].shipped)
+    return replace(load_model(SHIPPED / METHODS[method].shipped), method=method)
 
 
 def _as_model(model: ModelLike) -> Model:

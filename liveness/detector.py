@@ -21,15 +21,14 @@ from .lfhog import (
     overlap,
     perceptual,
     scan_pyramid,
-    suppress,
 )
+from .lfhog.onepass import faces_among
 from .model import Model, load_model
 from .presentation import Presentation
 from .relief import Parallax, measure_parallax
 from .storage import SHIPPED
 
 _MOST_BACKGROUND_OVERLAP = 0.2
-_MOST_FACE_OVERLAP = 0.3
 
 
 @dataclass(eq=False)
@@ -153,18 +152,7 @@ class LFHoGDetector:
         weights = self._classifier.weights
         boxes, scores = scan_pyramid(nose, dz, weights[:, :-1], self.layout, self.scale_step)
         scores += weights[:, -1]
-
-        # A window holds a face if live or spoof is above both zero and the background.
-        lead = scores[:, :2].max(axis=1) - scores[:, 2].clip(0)
-        boxes, scores, lead = boxes[lead > 0], scores[lead > 0], lead[lead > 0]
-        kept = suppress(boxes, lead, _MOST_FACE_OVERLAP, limit=len(boxes), of_smaller=True)
-        windows = [Face.from_box(box) for box in boxes[kept].tolist()]
-        faces = shipped_finder().align(search_picture(field), windows)
-        model = self.to_model()
-        return [
-            model.conclude(Presentation(field, face), model.weigh({"lfhog": float(score)}))
-            for face, score in zip(faces, cue.live_lead(scores[kept]), strict=True)
-        ]
+        return judge_windows(field, faces_among(boxes, scores), self.to_model())[0]
 
     def save(self, path: lf.files.PathLike) -> None:
         """Write the settings and weights to a model file."""
@@ -194,6 +182,23 @@ class LFHoGDetector:
         if cue.options(classifier) != cue.options(_shipped()._classifier):
             raise ValueError("the shipped weights are for the default descriptor; call fit first.")
         return classifier
+
+
+def judge_windows(
+    field: lf.LightField, windows: Sequence[tuple[Face, float]], model: Model
+) -> tuple[list[Face], list[Presentation]]:
+    """Give verdicts to the faces of a scan, each of which comes with the SVM's score.
+
+    The relief test needs the eyes and nose, so the finder places them within each window.
+    """
+    faces = [face for face, _ in windows]
+    aligned = shipped_finder().align(search_picture(field), faces) if faces else []
+    presentations = [Presentation(field, face) for face in aligned]
+    judged = [
+        model.conclude(shown, model.weigh({"lfhog": score}))
+        for shown, (_, score) in zip(presentations, windows, strict=True)
+    ]
+    return judged, presentations
 
 
 @functools.cache

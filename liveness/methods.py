@@ -21,6 +21,7 @@ class Method:
 
 METHODS = {
     "lfhog": Method(("lfhog",), shipped="lfhog.npz"),
+    "paper": Method((), shipped="paper.npz"),
     "defocus": Method(("defocus", "blur"), shipped="defocus.npz"),
     "combined": Method(("lfhog", "defocus", "blur", "texture", "likeness", "colour")),
 }

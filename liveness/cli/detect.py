@@ -22,7 +22,8 @@ from ..methods import METHODS
 @click.option(
     "--method",
     type=click.Choice(list(METHODS), case_sensitive=False),
-    help="The shipped model that must agree with the relief test.  [default: lfhog]",
+    help="The shipped model that must agree with the relief test; paper is LFHoG as published, "
+    "in one pass.  [default: lfhog]",
 )
 @click.option("--model", type=lf.terminal.PATH, metavar="FILE", help="Made by `liveness train`.")
 @click.option("--stack", is_flag=True, help="Folders hold focal slices, not views.")

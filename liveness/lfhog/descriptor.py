@@ -13,7 +13,13 @@ _EPSILON = 1e-3  # Squared; keeps the noise of a blank block from being scaled u
 
 @dataclass(frozen=True)
 class Layout:
-    """The descriptor's geometry. The defaults are the paper's; lengths are in pixels."""
+    """The descriptor's geometry. The defaults are the paper's; lengths are in pixels.
+
+    Examples
+    --------
+    >>> Layout().blocks, Layout().size
+    (6, 20736)
+    """
 
     window: int = 64
     cell: int = 8
@@ -41,7 +47,15 @@ class Layout:
 
 
 def gradients(image: np.ndarray, dz: np.ndarray | None = None) -> np.ndarray:
-    """Return (dx, dy, dz) of a float32 grey image, of shape (3, rows, cols)."""
+    """Return (dx, dy, dz) of a float32 grey image, of shape (3, rows, cols).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> ramp = np.tile(np.arange(5, dtype=np.float32), (5, 1))
+    >>> gradients(ramp)[:, 2, 2].tolist()
+    [2.0, 0.0, 0.0]
+    """
     dx, dy = cv2.Sobel(image, -1, 1, 0, ksize=1), cv2.Sobel(image, -1, 0, 1, ksize=1)
     return np.array([dx, dy, np.zeros_like(dx) if dz is None else dz], np.float32)
 
@@ -49,19 +63,38 @@ def gradients(image: np.ndarray, dz: np.ndarray | None = None) -> np.ndarray:
 def histograms(gradient: np.ndarray, side: int, theta_bins: int, phi_bins: int) -> np.ndarray:
     """Return the joint histogram of each `side` x `side` square: (rows, cols, theta * phi).
 
-    A pixel votes its gradient's length, shared linearly between the nearest bins of each angle.
+    A pixel votes its gradient's length ``r = |(dx, dy, dz)|`` for its angles ``theta = arccos(dz /
+    r)`` and ``phi = arctan2(dy, dx)`` (Eqs. 4 and 5). The vote is shared linearly between the two
+    nearest bins of each angle.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> votes = histograms(np.ones((3, 8, 16), np.float32), 8, 4, 16)
+    >>> votes.shape, round(float(votes[0, 0].sum() / 3**0.5))
+    ((1, 2, 64), 64)
     """
     dx, dy, dz = gradient
-    flat = np.sqrt(dx * dx + dy * dy)
-    theta = np.arctan2(flat, dz) * np.float32(theta_bins / np.pi) - np.float32(0.5)
-    phi = np.arctan2(dy, dx) * np.float32(phi_bins / (2 * np.pi)) + np.float32(phi_bins - 0.5)
+    flat, phi = cv2.cartToPolar(dx, dy)
+    length, theta = cv2.cartToPolar(dz, flat)
+    # Both angles are now put in bins, counted from the middle of the first.
+    theta = theta * np.float32(theta_bins / np.pi) - np.float32(0.5)
+    phi = phi * np.float32(phi_bins / (2 * np.pi)) + np.float32(phi_bins - 0.5)
     votes = np.zeros((len(dx) // side, dx.shape[1] // side, theta_bins, phi_bins), np.float32)
-    _vote(votes, np.sqrt(flat * flat + dz * dz), theta.clip(0, theta_bins - 1), phi, side)
+    _vote(votes, length, theta.clip(0, theta_bins - 1), phi, side)
     return votes.reshape(*votes.shape[:2], -1)
 
 
 def describe(gradient: np.ndarray, layout: Layout) -> np.ndarray:
-    """Return the descriptor of one window, given its `gradients`."""
+    """Return the descriptor of one window, given its `gradients`: its normalised blocks of cells.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> image = np.random.default_rng(0).random((64, 64), np.float32)
+    >>> describe(gradients(image), Layout()).shape
+    (20736,)
+    """
     cells = histograms(gradient, layout.cell, layout.theta_bins, layout.phi_bins)
     return _blocks(cells, layout.block, 1).ravel()
 
@@ -71,6 +104,13 @@ def scan(gradient: np.ndarray, weights: np.ndarray, layout: Layout) -> np.ndarra
 
     Windows are `layout.stride` apart. Histograms of stride-sized squares are summed into cells at
     every offset, so that each block is built and multiplied once however many windows hold it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> image = np.random.default_rng(0).random((64, 72), np.float32)
+    >>> scan(gradients(image), np.ones((2, Layout().size)), Layout()).shape
+    (1, 3, 2)
     """
     span = layout.cell // layout.stride
     squares = histograms(gradient, layout.stride, layout.theta_bins, layout.phi_bins)
@@ -78,6 +118,7 @@ def scan(gradient: np.ndarray, weights: np.ndarray, layout: Layout) -> np.ndarra
     cells = sum(squares[y : y + rows, x : x + cols] for y, x in np.ndindex(span, span))
     blocks = _blocks(np.asarray(cells), layout.block, span)
 
+    # Each block's score in every place that it can have within a window; then each window's sum.
     depth, side = blocks.shape[2], layout.blocks
     parts = weights.reshape(-1, depth).astype(np.float32) @ blocks.reshape(-1, depth).T
     parts = parts.reshape(len(weights), side, side, *blocks.shape[:2])
@@ -106,12 +147,15 @@ def _vote(
         row = y // side
         for col in range(cols):
             for x in range(col * side, col * side + side):
-                t, p = int(theta[y, x]), int(phi[y, x])
-                upper, turn = length[y, x] * (theta[y, x] - t), phi[y, x] - p
+                this_theta, this_phi = int(theta[y, x]), int(phi[y, x])
+                theta_share, phi_share = theta[y, x] - this_theta, phi[y, x] - this_phi
+                if this_phi >= phi_bins:  # Phi goes round in a circle; theta ends at its poles.
+                    this_phi -= phi_bins
+                next_phi = this_phi + 1 if this_phi + 1 < phi_bins else 0
+                next_theta = min(this_theta + 1, theta_bins - 1)
+                upper = length[y, x] * theta_share
                 lower = length[y, x] - upper
-                p = p - phi_bins if p >= phi_bins else p
-                t1, p1 = min(t + 1, theta_bins - 1), p + 1 if p + 1 < phi_bins else 0
-                votes[row, col, t, p] += lower * (1 - turn)
-                votes[row, col, t, p1] += lower * turn
-                votes[row, col, t1, p] += upper * (1 - turn)
-                votes[row, col, t1, p1] += upper * turn
+                votes[row, col, this_theta, this_phi] += lower * (1 - phi_share)
+                votes[row, col, this_theta, next_phi] += lower * phi_share
+                votes[row, col, next_theta, this_phi] += upper * (1 - phi_share)
+                votes[row, col, next_theta, next_phi] += upper * phi_share

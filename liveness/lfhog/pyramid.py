@@ -8,6 +8,9 @@ import numpy as np
 from ..faces.face import Box
 from .descriptor import Layout, gradients, scan
 
+_SMALLEST_LEVEL = 0.6
+"""The shorter side of the pyramid's last level, in windows."""
+
 
 def scan_pyramid(
     image: np.ndarray,
@@ -19,11 +22,19 @@ def scan_pyramid(
     """Return the box (n, 4) and the scores (n, len(weights)) of every window on every level.
 
     A window may reach a quarter of its side past the picture's edge.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> image, weights = np.zeros((64, 64), np.float32), np.zeros((1, Layout().size))
+    >>> boxes, scores = scan_pyramid(image, None, weights, Layout(), 0.7)
+    >>> np.unique(boxes[:, 2]).round().tolist()
+    [64.0, 91.0]
     """
     boxes, scores = [np.empty((0, 4), np.float32)], [np.empty((0, len(weights)), np.float32)]
     margin = layout.window // 4
     planes = [image] if dz is None else [image, dz]
-    for scale, level in _levels(planes, scale_step, 0.6 * layout.window):
+    for scale, level in _levels(planes, scale_step, _SMALLEST_LEVEL * layout.window):
         padded = (np.pad(plane, margin, "edge") for plane in level)
         found = scan(gradients(*padded), weights, layout)
         y, x = (np.indices(found.shape[:2], np.float32) * layout.stride - margin) / scale - 0.5
@@ -45,7 +56,14 @@ def _levels(
 
 
 def overlap(box: Box | np.ndarray, boxes: np.ndarray, *, of_smaller: bool = False) -> np.ndarray:
-    """Return the area that a box shares with each of `boxes`, over their union or the smaller."""
+    """Return the area that a box shares with each of `boxes`, over their union or the smaller.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> overlap((0, 0, 10, 10), np.array([[0, 0, 10, 5], [20, 0, 10, 10]])).tolist()
+    [0.5, 0.0]
+    """
     box, boxes = np.asarray(box), np.reshape(boxes, (-1, 4))
     sides = np.minimum(box[:2] + box[2:], boxes[:, :2] + boxes[:, 2:])
     shared = (sides - np.maximum(box[:2], boxes[:, :2])).clip(0).prod(axis=1)
@@ -56,10 +74,19 @@ def overlap(box: Box | np.ndarray, boxes: np.ndarray, *, of_smaller: bool = Fals
 def suppress(
     boxes: np.ndarray, scores: np.ndarray, most: float, *, limit: int, of_smaller: bool = False
 ) -> list[int]:
-    """Return the indices of up to `limit` best boxes that overlap no better one by over `most`."""
+    """Return the indices of up to `limit` best boxes that overlap no better one by over `most`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> boxes = np.array([[0, 0, 10, 10], [1, 0, 10, 10], [30, 0, 10, 10]])
+    >>> suppress(boxes, np.array([1.0, 3.0, 2.0]), 0.3, limit=5)
+    [1, 2]
+    """
     left = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     while len(left) and len(kept) < limit:
-        kept.append(int(left[0]))
-        left = left[1:][overlap(boxes[left[0]], boxes[left[1:]], of_smaller=of_smaller) <= most]
+        best, rest = left[0], left[1:]
+        kept.append(int(best))
+        left = rest[overlap(boxes[best], boxes[rest], of_smaller=of_smaller) <= most]
     return kept

@@ -14,8 +14,10 @@ from .descriptor import Layout, describe, gradients
 
 Variant = Literal["parallax", "symmetric", "published", "none"]
 _REFERENCE_SPREAD = 20 / 3  # The mean squared view offset along one side of a 9 x 9 grid.
-_RELIEF_MM = 20.0
 _DEPTH_UNIT_MM = 80.0
+_RELIEF_MM = 20.0
+_LEAST_EVIDENCE = 0.5
+"""The squared signal to noise, for a depth of `_RELIEF_MM`, at which a pixel's depth is halved."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class DepthGradient:
     E(n - step))``, which cancels the Laplacian that a print has too. ``"parallax"`` is `gain`
     times each edge's strength times its depth from the nose in units of 80 mm, so that theta is a
     depth whatever the edge looks like. ``"none"`` is plain HOG.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> field = lf.LightField(np.zeros((9, 9, 8, 8)))
+    >>> np.round(DepthGradient("published").planes(field, 0.5), 2).tolist()
+    [0.5, 0.75, 0.25]
     """
 
     variant: Variant = "parallax"
@@ -53,33 +63,60 @@ class DepthGradient:
 
 
 def perceptual(grey: np.ndarray, white: float) -> np.ndarray:
-    """Return linear light on a scale where equal steps look, and are, about equally noisy."""
+    """Return linear light on a scale where equal steps look, and are, about equally noisy.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> f"{perceptual(np.array(0.25), white=1):.2f}"
+    '0.50'
+    """
     return np.sqrt(np.maximum(grey / max(white, 1e-20), 0) + 1e-3, dtype=np.float32)
 
 
 def face_window(
     field: lf.LightField, parallax: Parallax, dz: DepthGradient, window: int
 ) -> np.ndarray:
-    """Return the `gradients` of a face's aligned window, at its own nose plane."""
+    """Return the `gradients` of a face's aligned window, at its own nose plane.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> field = lf.LightField(np.random.default_rng(0).random((3, 3, 80, 80)))
+    >>> parallax = measure_parallax(field, Face.from_box((8, 8, 64, 64)))
+    >>> face_window(field, parallax, DepthGradient(), 64).shape
+    (3, 64, 64)
+    """
     face, origin = parallax.face, parallax.region[:2]
     if dz.variant != "parallax":
         planes = dz.planes(field, parallax.nose_disparity)
         slices = lf.color.to_grey(lf.focal_stack(field, planes, region=parallax.region).images)
         return _slices_window(face, list(slices), origin, dz, window)
 
+    # Each pixel's depth from the nose is moment / energy, by least squares over both axes.
     change = parallax.change - (parallax.nose_disparity - parallax.plane) * parallax.gradient
     maps = parallax.image, (change * parallax.gradient).sum(0), (parallax.gradient**2).sum(0)
     image, moment, energy = (_crop(face, map, origin, window) for map in maps)
     gradient = gradients(perceptual(image, 2 * float(image.mean())))
     unit = _RELIEF_MM * parallax.per_millimetre
     # Where an edge is too weak to give its depth, the depth shrinks to nothing.
-    depth = _RELIEF_MM * moment * unit / (np.abs(energy) * unit**2 + 0.5)
+    depth = _RELIEF_MM * moment * unit / (np.abs(energy) * unit**2 + _LEAST_EVIDENCE)
     gradient[2] = dz.gain * np.hypot(*gradient[:2]) * depth / _DEPTH_UNIT_MM
     return gradient[:, 1:-1, 1:-1]
 
 
 def describe_face(field: lf.LightField, face: Face) -> np.ndarray:
-    """Return the default LFHoG descriptor of a face in a light field."""
+    """Return the default LFHoG descriptor of a face in a light field.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lightfield as lf
+    >>> field = lf.LightField(np.random.default_rng(0).random((3, 3, 80, 80)))
+    >>> describe_face(field, Face.from_box((8, 8, 64, 64))).shape
+    (20736,)
+    """
     layout = Layout()
     window = face_window(field, measure_parallax(field, face), DepthGradient(), layout.window)
     return describe(window, layout)
@@ -88,7 +125,15 @@ def describe_face(field: lf.LightField, face: Face) -> np.ndarray:
 def describe_planes(
     face: Face, nose: np.ndarray, nearer: np.ndarray, farther: np.ndarray
 ) -> np.ndarray:
-    """Return the symmetric LFHoG descriptor of a face in three linear pictures."""
+    """Return the symmetric LFHoG descriptor of a face in three linear pictures.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> nose, nearer, farther = np.random.default_rng(0).random((3, 80, 80))
+    >>> describe_planes(Face.from_box((8, 8, 64, 64)), nose, nearer, farther).shape
+    (20736,)
+    """
     layout, dz = Layout(), DepthGradient("symmetric")
     slices = [lf.color.to_grey(np.atleast_3d(image)) for image in (nose, nearer, farther)]
     return describe(_slices_window(face, slices, (0, 0), dz, layout.window), layout)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import lightfield as lf
+from liveness import LFHoGDetector
 from liveness.lfhog import (
     DepthGradient,
     Layout,
@@ -10,11 +12,15 @@ from liveness.lfhog import (
     histograms,
     overlap,
     scan,
+    scan_field,
     scan_pyramid,
     suppress,
 )
+from liveness.lfhog.onepass import focus_on_noses
 from liveness.relief import measure_parallax
+from liveness.storage import SHIPPED
 from tests.liveness.sculpted import SHEETS, photograph
+from tests.scenes import textured_plane
 
 
 @pytest.mark.parametrize("layout", [Layout(), Layout(48, 12, 2, 3, 9, 4), Layout(stride=8)])
@@ -91,3 +97,22 @@ def test_suppression_keeps_the_best_of_each_cluster():
 def test_a_stride_that_does_not_divide_the_cell_is_refused():
     with pytest.raises(ValueError, match="stride must divide"):
         Layout(stride=3)
+
+
+def test_each_window_of_the_one_pass_scan_is_focused_on_its_own_plane():
+    halves = [textured_plane(plane, views=(5, 5), shape=(70, 80)).views for plane in (-0.7, 0.5)]
+    slices = focus_on_noses(lf.LightField(np.concatenate(halves, axis=3)))
+
+    far, near = slices.index_of(np.array([[8, 3, 64, 64], [88, 3, 64, 64]]))
+
+    for index, columns in ((far, np.s_[15:65]), (near, np.s_[95:145])):
+        assert slices.images[:, 10:-10, columns].std(axis=(1, 2)).argmax() == index
+
+
+def test_the_one_pass_scan_finds_a_face_with_the_shipped_weights():
+    field, face = photograph(width=130, views=(5, 5))
+
+    found = scan_field(field, LFHoGDetector.load(SHIPPED / "paper.npz").weights_)
+
+    assert len(found) == 1
+    assert overlap(face.box, np.array(found[0][0].box)) > 0.5

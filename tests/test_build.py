@@ -1,0 +1,103 @@
+"""The code that builds the shipped models, at a tiny size and into a folder of its own."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import lightfield as lf
+from liveness import LFHoGDetector
+from liveness.demo import portraits
+from liveness.relief import ON_FACE
+from liveness.storage import SHIPPED, ModelFile
+from tests.liveness.sculpted import photograph
+
+RECIPE = """
+portraits = ["people"]
+backdrops = ""
+faces = 1
+face_size = 100
+views = 3
+margin = 1.2
+decoded = 0
+compressed = 0
+"""
+
+
+@pytest.fixture
+def recipes(monkeypatch):
+    """Return a function that imports a module of datasets/ as build.py does."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "datasets")
+    return importlib.import_module
+
+
+@pytest.fixture(scope="module")
+def assets(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("assets")
+    (folder / "people").mkdir()
+    for portrait in portraits():
+        Image.fromarray(lf.color.to_srgb8(portrait.image)).save(
+            folder / f"people/{portrait.name}.jpg"
+        )
+    (folder / "recipe.toml").write_text(RECIPE)
+    return folder
+
+
+@pytest.fixture
+def build(recipes, tmp_path):
+    def run(assets, step, *options):
+        arguments = [assets, step, "-o", tmp_path, "--size", 1e-4, *options]
+        result = CliRunner().invoke(
+            recipes("build").main, map(str, arguments), catch_exceptions=False
+        )
+        assert result.exit_code == 0, result.output
+        return tmp_path
+
+    return run
+
+
+def shapes_in(path):
+    return {name: array.shape for name, array in ModelFile.load(path).arrays.items()}
+
+
+def test_both_lfhog_detectors_are_built_and_can_be_used(build, assets):
+    output = build(assets, "lfhog", "--recipe", assets / "recipe.toml")
+
+    default, paper = (LFHoGDetector.load(output / name) for name in ("lfhog.npz", "paper.npz"))
+
+    assert (default.dz, paper.dz) == ("parallax", "published")
+    assert np.isfinite(paper.weights_).all()
+    assert np.isfinite(default.judge(*photograph(views=(3, 3))).evidence["scores"]["lfhog"])
+
+
+def test_the_whole_face_network_is_built_in_the_shipped_shape(build, assets):
+    pytest.importorskip("torch")
+
+    output = build(assets, "wholeness", "--recipe", assets / "recipe.toml")
+
+    assert shapes_in(output / "wholeness.npz") == shapes_in(SHIPPED / "wholeness.npz")
+
+
+def test_the_head_model_is_built_in_the_shipped_shape(build, data):
+    assert shapes_in(build(data, "head") / "head.npz") == shapes_in(SHIPPED / "head.npz")
+
+
+def test_training_surfaces_have_the_noise_that_their_weights_claim(recipes):
+    wholeness, surfaces = recipes("wholeness"), recipes("surfaces")
+    rng, even = np.random.default_rng(0), np.ones_like(surfaces.X)
+    flat, texture = surfaces.Surface.plain(0 * even), wholeness.Texture(even, 0 * even[None])
+
+    cells = [wholeness.measure(flat, texture, 0.1, rng) for _ in range(50)]
+
+    # A Gaussian window of half a cell covers pi cells, which divides the variance by pi.
+    ratio = np.median([np.mean((depth**2 * weight)[ON_FACE]) for depth, weight in cells])
+    assert ratio == pytest.approx(1 / np.pi, rel=0.35)
+
+
+def test_a_trial_cannot_replace_the_shipped_models(recipes, assets):
+    result = CliRunner().invoke(recipes("build").main, [str(assets), "--size", "0.1"])
+
+    assert (result.exit_code, "--output" in result.output) == (2, True)
