@@ -1,130 +1,142 @@
-"""Measure the shipped detector on the simulated test split; print the tables of docs/liveness.md.
+"""Measure the shipped detector on simulated scenes, and print the tables of docs/accuracy.md.
 
-    python benchmarks/liveness_accuracy.py ASSETS --cache DIR [--figure docs/images/roc.png]
+    python benchmarks/liveness_accuracy.py ASSETS --cache DIR
 
-Scenes are rendered once: what is measured on each is kept in the cache folder.
+What is measured on each scene is kept in the cache folder, so a run can be stopped and resumed.
+The cache is keyed by the code, the models and the recipe: after any change, all is measured again.
 """
 
+import hashlib
 import json
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import click
-import cv2
 import numpy as np
-from matplotlib.figure import Figure
 from scipy.stats import beta
 from sklearn.metrics import roc_curve
 from sklearn.model_selection import GroupKFold, cross_val_predict
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 import lightfield as lf
 import liveness
-from liveness.finding import search_picture, shipped_finder
 from liveness.lfhog import DepthGradient, Layout, describe, face_window, overlap
 from liveness.relief import measure_parallax
-from liveness.simulation import ATTACKS, Corpus, read_portrait, read_recipe
+from liveness.simulation import ATTACKS, HELD_OUT_ATTACKS, HELD_OUT_HEADS, Corpus, read_recipe
 
+RECIPE = Path(__file__).parents[1] / "datasets/shipped.toml"
 VARIANTS = {
-    "plain HOG": DepthGradient("none"),
-    "published": DepthGradient("published"),
-    "symmetric, gain 48": DepthGradient("symmetric", gain=48),
-    "parallax (default)": DepthGradient(),
+    "`none`: plain HOG": DepthGradient("none"),
+    "`published`": DepthGradient("published"),
+    "`symmetric`, gain 48": DepthGradient("symmetric", gain=48),
+    "`parallax`, the default": DepthGradient(),
 }
 SWEEPS = {"cell": (4, 16), "block": (1, 2, 4), "theta_bins": (2, 8), "phi_bins": (8, 32)}
-SIZES = (0, 80, 100, 130, 170, 220, 301)
+METHODS = {"Default": "verdict", "`paper`": "paper", "`defocus`": "defocus", "Focal stack": "stack"}
+VERDICTS = ("live", "undecided", "spoof", "missed")
+LARGE = 160
+"""The width in pixels from which a live face should be accepted."""
 
 
-def yunet(assets, field):
-    """Return YuNet's faces, at its default threshold, in the same views that ours looks at."""
-    middle = field.shape[0] // 2
-    image = field.views[middle - 1 : middle + 2, middle - 1 : middle + 2].mean(axis=(0, 1))
-    image = lf.color.to_srgb8(image / np.quantile(image, 0.99))[..., ::-1]
-    image = np.pad(image, [(0, -image.shape[0] % 32), (0, -image.shape[1] % 32), (0, 0)])
-    model = str(assets / "baselines/yunet_n_320_320.onnx")
-    _, rows = cv2.FaceDetectorYN.create(model, "", image.shape[1::-1]).detect(image)
-    return [liveness.Face.from_eyes(row[4:6], row[6:8]) for row in ([] if rows is None else rows)]
+def parts_of(recipe):
+    """Return the sets of scenes, each with a seed of its own."""
+    count, seed = recipe.scenes, 10 * recipe.seed
+    poor = {"face_size": (60, LARGE), "compressed": 0.4, "quantizer": (12, 40)}
+    large = {"face_size": (LARGE, recipe.face_size[1])}
+    return {
+        "attacks": replace(recipe, live=0, seed=seed),
+        "live": replace(recipe, live=1, scenes=count // 6, seed=seed + 1, **large),
+        "poor": replace(recipe, live=1, scenes=count // 6, seed=seed + 2, **poor),
+        "methods": replace(recipe, scenes=count // 15, compressed=0, seed=seed + 3, **large),
+    }
+
+
+def fingerprint(assets):
+    """Return a hash of everything that a result depends on."""
+    packages = (Path(package.__file__).parent for package in (lf, liveness))
+    files = [path for folder in packages for path in sorted(folder.rglob("*"))]
+    digest = hashlib.sha256(str(assets.resolve()).encode())
+    for path in [*files, RECIPE, Path(__file__)]:
+        if path.suffix in (".py", ".npz", ".onnx", ".toml"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def match(truth, found):
-    """Return the found face that overlaps a true one by more than half, and its eye error."""
+    """Return the found face that overlaps the true one by more than half, or None."""
     shares = overlap(truth.box, np.array([face.box for face in found]))
-    if shares.max(initial=0) <= 0.5:
-        return None, np.nan
-    face = found[shares.argmax()]
-    return face, np.mean(
-        [
-            np.hypot(*np.subtract(face.landmarks[e], truth.landmarks[e]))
-            for e in ("left_eye", "right_eye")
-        ]
-    ) / truth.eye_distance
+    return found[shares.argmax()] if shares.max(initial=0) > 0.5 else None
 
 
-def luminance(image, face):
-    x, y = face.coordinates((0, 0, *image.shape[1::-1]))
-    return float(lf.color.to_grey(image)[np.hypot(x, y - 0.4) < 0.8].mean())
+def measure(scene):
+    """Return what is true of a scene's one face, and what `detect` says."""
+    (truth,) = scene.truths
+    found = liveness.detect(scene.field)
+    face = match(truth.face, found)
+    evidence = face.evidence if face else {}
+    conditions = scene.field.metadata["conditions"]
+    return {
+        "attack": truth.figure.attack or "",
+        "person": Path(truth.figure.portrait.name).stem,
+        "size": truth.face.box[2],
+        "camera": scene.camera.model,
+        **truth.traits,
+        **{name: conditions[name] for name in ("noise", "codec", "backlit", "decoded")},
+        "wander": 100 * conditions["step_error"] * abs(truth.nose_disparity),
+        "verdict": face.verdict if face else "missed",
+        "any_live": any(face.verdict == "live" for face in found),
+        "lfhog": evidence.get("scores", {}).get("lfhog", np.nan),
+        "amplitude": np.float64(evidence.get("relief")),
+        "error": np.float64(evidence.get("relief_error")),
+        "margin": evidence.get("relief_margin", np.nan),
+    }
 
 
-def measure(scene, assets):
-    """Return a scene's records and, for each, its window under every variant of dz."""
-    field, ours, theirs = scene.field, liveness.detect(scene.field), yunet(assets, scene.field)
-    records, faces = [], []
-    for truth in scene.truths:
-        (face, error), (_, yunet_error) = match(truth.face, ours), match(truth.face, theirs)
-        portrait = read_portrait(Path(truth.figure.portrait.name))
-        faces.append(face or truth.face)
-        records.append(
-            {
-                "label": truth.label,
-                "attack": truth.figure.attack or "",
-                "person": Path(portrait.name).stem,
-                "size": truth.face.box[2],
-                "verdict": face.verdict if face else "missed",
-                "score": face.score if face else -9,
-                "lfhog": face.evidence["LFHoG"] if face else -9,
-                "relief": face.evidence["relief"].margin if face else -9,
-                "ours": error,
-                "YuNet": yunet_error,
-                "noise": field.metadata["conditions"]["noise"],
-                "camera": scene.camera.model,
-                "light": luminance(field.center_view, truth.face),
-                "skin": luminance(portrait.image, portrait.face),
-            }
-        )
-    boxes = np.array([face.box for face in scene.faces])
-    for window in shipped_finder().propose(search_picture(field)):
-        if overlap(window.box, boxes).max() < 0.2:
-            faces.append(window)
-            records.append(records[0] | {"label": "background"})
-            break
-    parallaxes = [measure_parallax(field, face) for face in faces]
-    windows = [[face_window(field, p, dz, 64) for dz in VARIANTS.values()] for p in parallaxes]
-    false = [
-        len(own) - sum(np.isfinite(r[name]) for r in records[: len(boxes)])
-        for name, own in (("ours", ours), ("YuNet", theirs))
-    ]
-    return {"records": json.dumps(records), "windows": np.float16(windows), "false": false}
+def measure_methods(scene):
+    """Return the other methods' verdicts, and the face's window under each variant of dz."""
+    field, (truth,) = scene.field, scene.truths
+    reach = 2.5 / field.shape[0]  # The outermost slices blur the face by 2.5 px.
+    stack = lf.focal_stack(field, truth.nose_disparity + np.linspace(-reach, reach, 9))
+    faces = {
+        "paper": match(truth.face, liveness.detect(field, method="paper")),
+        "defocus": match(truth.face, liveness.detect(field, method="defocus")),
+        "stack": match(truth.face, liveness.detect(stack)),
+    }
+    parallax = measure_parallax(field, truth.face)
+    windows = [face_window(field, parallax, dz, Layout().window) for dz in VARIANTS.values()]
+    verdicts = {name: face.verdict if face else "missed" for name, face in faces.items()}
+    svm = faces["paper"].evidence["scores"]["lfhog"] if faces["paper"] else np.nan
+    return verdicts | {"paper_svm": svm}, np.float16(windows)
 
 
-def measure_all(recipe, assets, cache):
-    corpus, records, windows, false = Corpus(recipe, assets), [], [], []
-    for index in lf.terminal.progress(range(len(corpus)), "Scenes"):
-        path = cache / f"{index}.npz"
-        if not path.exists():
-            with lf.files.atomic(path) as draft:
-                np.savez(draft, **measure(corpus[index], assets))
+def measure_all(parts, assets, cache):
+    """Measure every scene that is not in the cache, advancing through all parts evenly."""
+    corpora = {name: Corpus(recipe, assets) for name, recipe in parts.items()}
+    jobs = [(i / len(own), name, i) for name, own in corpora.items() for i in range(len(own))]
+    for _, name, index in lf.terminal.progress(sorted(jobs), "Scenes"):
+        path = cache / f"{name}-{index}.npz"
+        if path.exists():
+            continue
+        scene = corpora[name][index]
+        more, windows = measure_methods(scene) if name == "methods" else ({}, [])
+        with lf.files.atomic(path) as draft:
+            np.savez(draft, record=json.dumps(measure(scene) | more), windows=windows)
+
+
+def read_part(cache, name):
+    """Return a part's records as a dict of columns."""
+    records = []
+    for path in sorted(cache.glob(f"{name}-*.npz")):
         with np.load(path) as kept:
-            records += json.loads(str(kept["records"]))
-            windows.append(kept["windows"])
-            false.append(kept["false"])
-    columns = {name: np.array([record[name] for record in records]) for name in records[0]}
-    return columns, np.concatenate(windows), np.array(false)
+            records.append(json.loads(str(kept["record"])) | {"windows": kept["windows"]})
+    if not records:
+        raise click.ClickException(f"{cache} holds no results of this code; run without --cached.")
+    return {column: np.array([record[column] for record in records]) for column in records[0]}
 
 
 def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
     print("\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines), end="\n\n")
 
 
@@ -132,136 +144,139 @@ def percent(hits):
     return f"{100 * np.mean(hits):.1f} %" if len(hits) else ""
 
 
-def by_group(r, title, groups):
-    """Print the verdicts on live faces and on attacks, a row for each group."""
+def upper_bound(hits):
+    """Return the 95 % upper confidence bound of a rate, by Clopper and Pearson."""
+    return f"{100 * beta.ppf(0.95, hits.sum() + 1, max((~hits).sum(), 1)):.2g} %"
+
+
+def bands(name, values, edges, among=True):
+    return {
+        f"{name} {low:.3g} to {high:.3g}": among & (values >= low) & (values < high)
+        for low, high in pairwise(edges)
+    }
+
+
+def equal_error_rate(is_live, scores):
+    false_accepts, accepts, _ = roc_curve(is_live, scores)
+    return f"{100 * false_accepts[np.abs(false_accepts + accepts - 1).argmin()]:.0f} %"
+
+
+def report_attacks(faces):
+    unseen = np.isin(faces["attack"], HELD_OUT_ATTACKS)
+    groups = {f"`{name}`": faces["attack"] == name for name in ATTACKS}
+    groups |= {"Kinds seen in tuning": ~unseen, "Held-out kinds": unseen, "All": unseen | ~unseen}
     rows = []
     for name, chosen in groups.items():
-        live, fake = (r["verdict"][chosen & (r["label"] == label)] for label in ("live", "spoof"))
-        lives = [percent(live == verdict) for verdict in ("live", "undecided", "spoof")]
-        rows.append(
-            [name, len(live), *lives, len(fake), (fake == "live").sum(), percent(fake == "spoof")]
-        )
-    header = [title, "Live faces", "live", "undecided", "spoof", "Attacks", "live", "spoof"]
+        passed, spoof = faces["any_live"][chosen], faces["verdict"][chosen] == "spoof"
+        alone = [(faces[column][chosen] >= 0).sum() for column in ("lfhog", "margin")]
+        rows.append([name, len(passed), passed.sum(), upper_bound(passed), percent(spoof), *alone])
+    header = ["Attack", "Faces", "Live", "95 % bound", "Spoof", "Pass LFHoG", "Pass relief"]
     table(header, rows)
 
+    sheets = np.isin(faces["attack"], ("print", "tilted", "screen")) & (faces["codec"] == 0)
+    sigmas = (faces["amplitude"] / faces["error"])[sheets]
+    print(f"Flat sheets: RMS of amplitude / error {np.sqrt(np.nanmean(sigmas**2)):.2f}\n")
 
-def bands(values, edges, among=True):
-    return {f"{a:.3g} to {b:.3g}": among & (values >= a) & (values < b) for a, b in pairwise(edges)}
 
-
-def report_verdicts(r):
-    large = r["size"] >= 130
-    by_group(r, "Face width, px", bands(r["size"], SIZES) | {"130 and more": large})
-    by_group(r, "Noise", bands(r["noise"], (0.003, 0.006, 0.012, 0.02, 0.03), large))
-    by_group(r, "Camera", {name: large & (r["camera"] == name) for name in ("illum", "f01")})
-    for name in ("light", "skin"):
-        edges = np.quantile(r[name][large], [0, 1 / 3, 2 / 3, 1]) * [1, 1, 1, 1.001]
-        by_group(r, name, bands(r[name], edges, large))
+def report_groups(title, faces, groups):
     rows = []
-    for attack in (*ATTACKS, "all"):
-        chosen = (r["label"] == "spoof") & ((r["attack"] == attack) | (attack == "all"))
-        count, passed = chosen.sum(), (r["verdict"][chosen] == "live").sum()
-        bound = f"{100 * beta.ppf(0.95, passed + 1, count - passed):.1f} %"
-        alone = [(r[name][chosen] > 0).sum() for name in ("lfhog", "relief")]
-        rows.append(
-            [attack, count, passed, bound, percent(r["verdict"][chosen] == "undecided"), *alone]
-        )
-    table(
-        ["Attack", "Faces", "Called live", "95 % bound", "Undecided", "Pass LFHoG", "Pass relief"],
-        rows,
-    )
+    for name, chosen in groups.items():
+        verdicts = faces["verdict"][chosen]
+        rows.append([name, len(verdicts), *(percent(verdicts == own) for own in VERDICTS)])
+    table([title, "Faces", "Live", "Undecided", "Spoof", "Not found"], rows)
 
 
-def report_finding(r, false, roomy):
-    faces, rows = r["label"] != "background", []
-    for k, name in enumerate(("ours", "YuNet")):
-        found = [
-            percent(np.isfinite(r[name][faces & size]))
-            for size in (r["size"] >= 80, r["size"] < 80)
-        ]
-        error = f"{100 * np.nanmean(r[name][faces]):.1f} %"
-        rows.append([name, *found, f"{false[:, k].mean():.3f}", f"{roomy[:, k].mean():.3f}", error])
-    header = [
-        "",
-        "Found, 80 px and more",
-        "Under 80 px",
-        "False boxes a scene",
-        "A full frame",
-        "Eye error",
-    ]
+def report_live(faces):
+    plain, glasses, unseen = faces["codec"] == 0, faces["glasses"], faces["head"]
+    unseen = np.isin(unseen, HELD_OUT_HEADS)
+    turn = np.hypot(faces["yaw"], faces["pitch"])
+    good = plain & ~faces["backlit"] & (faces["noise"] < 0.012)
+    thirds = np.quantile(faces["skin"], [0, 1 / 3, 2 / 3, 1]) * [1, 1, 1, 1.001]
+    groups = {"All": plain | ~plain, "Compressed": ~plain, "Not compressed": plain}
+    groups |= {"Without glasses": plain & ~glasses, "With glasses": plain & glasses}
+    groups |= {"Heads seen in tuning": plain & ~unseen}
+    groups |= {
+        f"Held-out `{name}` heads": plain & (faces["head"] == name) for name in HELD_OUT_HEADS
+    }
+    groups |= bands("Width", faces["size"], (150, 200, 270), plain)
+    groups |= bands("Noise", faces["noise"], (0.003, 0.006, 0.012, 0.03), plain)
+    groups |= bands("Wander, 0.01 px", faces["wander"], (0, 0.2, 0.6, 4), plain)
+    groups |= bands("Skin", faces["skin"], thirds, plain)
+    groups |= bands("Added turn", turn, (0, 15, 31), plain)
+    groups |= {name: plain & (faces["camera"] == name) for name in ("illum", "f01")}
+    groups |= {"Backlit": plain & faces["backlit"], "Through the decoder": plain & faces["decoded"]}
+    groups |= {"Good light": good & ~glasses, "Good light, glasses": good & glasses}
+    report_groups(f"Live faces of {LARGE} px and more", faces, groups)
+
+
+def report_poor(faces):
+    plain = faces["codec"] == 0
+    groups = bands("Width", faces["size"], (50, 100, 130, 175), plain) | {"Compressed": ~plain}
+    report_groups("Smaller live faces", faces, groups)
+
+
+def report_methods(faces):
+    is_live, rows = faces["attack"] == "", []
+    for name, column in METHODS.items():
+        live, fake = faces[column][is_live], faces[column][~is_live]
+        shares = [percent(live == verdict) for verdict in VERDICTS]
+        rows.append([name, *shares, (fake == "live").sum(), percent(fake == "spoof")])
+    print(f"{is_live.sum()} live faces and {(~is_live).sum()} attacks\n")
+    header = ["Method", "Live", "Undecided", "Spoof", "Not found", "Attacks live", "Attacks spoof"]
     table(header, rows)
+    for name, column in (("default", "lfhog"), ("paper's", "paper_svm")):
+        found = np.isfinite(faces[column])
+        print(
+            f"EER of the {name} SVM alone:", equal_error_rate(is_live[found], faces[column][found])
+        )
 
 
-def six_folds(r, windows, layout):
-    """Return each window's class and live score from linear SVMs that never saw the person."""
-    features = np.array([describe(np.float32(window), layout) for window in windows])
+def six_folds(faces, variant, layout):
+    """Return the EER of linear SVMs that never saw the person, as in the paper's protocol."""
+    features = np.array([describe(np.float32(own[variant]), layout) for own in faces["windows"]])
     features -= features.mean(axis=0)
-    svm = OneVsRestClassifier(SVC(C=0.1, kernel="precomputed"))
+    is_live = faces["attack"] == ""
     scores = cross_val_predict(
-        svm,
+        SVC(C=0.1, kernel="precomputed"),
         features @ features.T,
-        r["label"],
-        groups=r["person"],
+        is_live,
+        groups=faces["person"],
         cv=GroupKFold(6),
         method="decision_function",
     )
-    return np.unique(r["label"])[scores.argmax(axis=1)], scores[:, 1] - scores[:, 2]
+    return equal_error_rate(is_live, scores)
 
 
-def report_descriptors(r, windows, figure):
-    faces, rows, curves = r["label"] != "background", [], {}
-    sizes = bands(r["size"], SIZES, faces)
-    for k, name in enumerate(VARIANTS):
-        said, scores = six_folds(r, windows[:, k], Layout())
-        curves[name] = far, accepted, _ = roc_curve(r["label"][faces] == "live", scores[faces])
-        right, eer = said == r["label"], far[np.abs(far + accepted - 1).argmin()]
-        rows.append(
-            [
-                name,
-                percent(right),
-                f"{100 * eer:.1f} %",
-                *(percent(right[s]) for s in sizes.values()),
-            ]
-        )
-    table(["dz", "Accuracy", "EER", *sizes], rows)
-    if figure:
-        curves["shipped detector"] = roc_curve(r["label"][faces] == "live", r["score"][faces])
-        plot = Figure((6.5, 4.4), layout="constrained")
-        axes = plot.subplots()
-        for name, (far, accepted, _) in curves.items():
-            axes.plot(far.clip(5e-4), accepted, label=name)
-        axes.set(xscale="log", xlabel="Attacks accepted", ylabel="Live faces accepted")
-        axes.set_title("Simulated faces of all sizes")
-        plot.legend(loc="outside lower center", ncols=3, frameon=False)
-        plot.savefig(figure, dpi=110)
-
-    rows = []
+def report_descriptors(faces):
+    layouts = {"As published": Layout()}
     for name, values in SWEEPS.items():
-        for value in values:
-            layout = replace(Layout(), **{name: value})
-            said = [six_folds(r, windows[:, k], layout)[0] for k in (1, 3)]
-            rows.append([f"`{name}={value}`", *(percent(own == r["label"]) for own in said)])
-    table(["Setting", "published", "parallax"], rows)
+        layouts |= {f"`{name}={value}`": Layout(**{name: value}) for value in values}
+    rows = [
+        [name, *(six_folds(faces, variant, layout) for variant in range(len(VARIANTS)))]
+        for name, layout in layouts.items()
+    ]
+    print()
+    table(["EER", *VARIANTS], rows)
 
 
 @click.command(help=__doc__)
 @click.argument("assets", type=click.Path(exists=True, path_type=Path))
 @click.option("--cache", type=click.Path(path_type=Path), required=True)
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test")
-@click.option("--figure", type=click.Path(path_type=Path))
-def main(assets, cache, split, figure):
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-    recipes = read_recipe(Path(__file__).parents[1] / "datasets/shipped.toml")
-    (recipe,) = (part for part in recipes if part.split == split)
-    r, windows, false = measure_all(recipe, assets, cache / split)
-    full = replace(recipe, frame=(434, 625), views=(3,), scenes=recipe.scenes // 10, seed=2)
-    roomy = measure_all(full, assets, cache / f"{split}-full")[2]
-    print(
-        f"Simulated: {(r['label'] != 'background').sum()} faces of {len(set(r['person']))} people"
-    )
-    report_finding(r, false, roomy)
-    report_verdicts(r)
-    report_descriptors(r, windows, figure)
+@click.option("--cached", is_flag=True, help="Measure nothing; report the scenes done so far.")
+def main(assets, cache, split, cached):
+    (recipe,) = (part for part in read_recipe(RECIPE) if part.split == split)
+    cache = cache / fingerprint(assets) / split
+    if not cached:
+        cache.mkdir(parents=True, exist_ok=True)
+        measure_all(parts_of(recipe), assets, cache)
+    print("All of these are simulated.\n")
+    report_attacks(read_part(cache, "attacks"))
+    report_live(read_part(cache, "live"))
+    report_poor(read_part(cache, "poor"))
+    methods = read_part(cache, "methods")
+    report_methods(methods)
+    report_descriptors(methods)
 
 
 if __name__ == "__main__":

@@ -4,34 +4,54 @@ python benchmarks/liveness_real.py ASSETS
 """
 
 import sys
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import skimage.data
-from scipy import ndimage
 
 import lightfield as lf
 import liveness
 
-assets = Path(sys.argv[1])
-fields = {
-    name: lf.load(assets / "fields" / name) for name in ("f01-checker", "f01-flowers", "illum-dino")
+PRINTS = {
+    "illum-desk": ((14, 12, 170, 200), [(150, 170)]),
+    "f01-checker": ((0, 0, 328, 328), [(70, 150), (150, 180), (180, 300)]),
 }
-print("Faces found:", {name: len(liveness.detect(field)) for name, field in fields.items()})
+"""Each real flat print's region, and the ranges of widths of the windows to judge in it."""
+WINDOWS = 60
 
-crops = ndimage.zoom(skimage.data.lfw_subset(), (1, 4, 4), order=3).clip(0) ** 2.2
-found = [bool(liveness.find_faces(crop)) for crop in crops]
-print(f"LFW crops: {sum(found[:100])} of 100 faces, {sum(found[100:])} of 100 others")
 
-board, detector, rng = fields["f01-checker"], liveness.LFHoGDetector(), np.random.default_rng(11)
-for side in (80, 130, 200):
-    boxes = [(*rng.uniform(0, board.shape[2] - side, 2), side, side) for _ in range(300)]
-    faces = [detector.judge(board, liveness.Face.from_box(box)) for box in boxes]
-    reliefs = [face.evidence["relief"] for face in faces]
-    print(
-        f"Flat board, {side} px: median error {np.median([r.error for r in reliefs]):.2f},",
-        f"RMS of amplitude / error {np.sqrt(np.mean([r.sigmas**2 for r in reliefs])):.2f},",
-        f"relief alone live {sum(r.verdict == 'live' for r in reliefs)},",
-        dict(Counter(face.verdict for face in faces)),
-    )
+def judge_windows(field, region, widths, rng):
+    """Judge random square windows of a region as if they were faces."""
+    left, top, wide, high = region
+    detector, faces = liveness.LFHoGDetector(), []
+    for side in rng.uniform(*widths, WINDOWS):
+        x, y = left + rng.uniform(0, wide - side), top + rng.uniform(0, high - side)
+        faces.append(detector.judge(field, liveness.Face.from_box((x, y, side, side))))
+    return faces
+
+
+def main(assets):
+    rng = np.random.default_rng(11)
+    print("| Print | Width, px | Median error | RMS of amplitude / error | Live | Spoof |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, (region, ranges) in PRINTS.items():
+        field = lf.load(assets / "fields" / name)
+        for low, high in ranges:
+            faces = judge_windows(field, region, (low, high), rng)
+            numbers = [(face.evidence["relief"], face.evidence["relief_error"]) for face in faces]
+            amplitude, error = np.array(numbers, float).T
+            verdicts = [face.verdict for face in faces]
+            print(
+                f"| `{name}` | {low} to {high} | {np.nanmedian(error):.2f} "
+                f"| {np.sqrt(np.nanmean((amplitude / error) ** 2)):.2f} "
+                f"| {verdicts.count('live')} | {verdicts.count('spoof')} of {len(faces)} |"
+            )
+
+    print("\nVerdicts on real fields that hold no face:")
+    for name in ("f01-checker", "f01-flowers", "illum-desk", "illum-dino"):
+        field = lf.load(assets / "fields" / name)
+        for method in ("lfhog", "paper"):
+            print(name, method, [face.verdict for face in liveness.detect(field, method=method)])
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
