@@ -80,11 +80,10 @@ def scan_slices(
 
 
 def faces_among(boxes: np.ndarray, scores: np.ndarray) -> list[tuple[Face, float]]:
-    """Return the best of the windows that hold a face, each with its lead of live over spoof."""
+    """Return the windows that hold a face, best first, each with its lead of live over spoof."""
     lead = face_lead(scores)
     boxes, scores, lead = boxes[lead > 0], scores[lead > 0], lead[lead > 0]
     kept = suppress(boxes, lead, _MOST_OVERLAP, limit=len(boxes), of_smaller=True)
-    kept.sort(key=lambda index: boxes[index, 0])
     return [
         (Face.from_box(boxes[i].tolist()), float(scores[i, 0] - scores[i, 1]) / 2) for i in kept
     ]
@@ -126,4 +125,5 @@ def scan_field(
     []
     """
     slices = focus_on_noses(field)
-    return faces_among(*scan_slices(slices, weights, scale_step=scale_step, stride=stride))
+    found = faces_among(*scan_slices(slices, weights, scale_step=scale_step, stride=stride))
+    return sorted(found, key=lambda entry: entry[0].box[0])

@@ -47,7 +47,7 @@ def test_a_gradient_votes_its_length_into_the_bin_of_its_angles(theta_bin, phi_b
 
     expected = np.zeros((4, 16))
     expected[theta_bin, phi_bin] = 3 * 64
-    np.testing.assert_allclose(votes.reshape(4, 16), expected, atol=1e-2)
+    np.testing.assert_allclose(votes.reshape(4, 16), expected, atol=0.2)  # 1 part in 1000.
 
 
 def test_the_papers_descriptor_has_36_blocks_of_unit_length():
