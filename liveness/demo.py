@@ -75,9 +75,10 @@ def run_demo(output: Path, *, overwrite: bool = False) -> lf.batch.Outcome:
 
 
 def _photograph(path: Path) -> Point:
-    """Write the scene as a camera file, and return where the live face's left eye is."""
+    """Write the scene as a camera with an imperfect lens records it; return where an eye is."""
     scene = demo_scene()
-    sensor(scene.camera, Conditions()).save(scene.field, path, noise=0.008)
+    lens = lf.lens.random_lens(np.random.default_rng(0))
+    sensor(scene.camera, Conditions()).save(lens.apply(scene.field), path, noise=0.008)
     return scene.truths[0].face.landmarks["left_eye"]
 
 
