@@ -119,6 +119,17 @@ class Inputs:
 
         return self.made(f"dump-{count}", link)
 
+    def data_set(self, count):
+        """Camera files whose names tell the attack and the person."""
+
+        def link(folder):
+            folder.mkdir()
+            for index in range(count):
+                attack = ("Bon", "Pap")[index % 2]
+                os.link(self.picture, folder / f"LF_{attack}_{index // 14:03}_{index}.LFR")
+
+        return self.made(f"set-{count}", link)
+
     def manifest(self, count):
         """Aligned pairs of noise: 20 people, whose attacks have the same picture twice."""
 
@@ -170,11 +181,14 @@ def functions(inputs):
     yield on("estimate_disparity fast", field, partial(lf.estimate_disparity, method="fast"))
     yield on("all_in_focus", field, lf.all_in_focus)
     yield on("all_in_focus stack", stack, lf.all_in_focus)
+    yield on("render_view", field, lambda f: lf.rendering.render_view(f, (1.5, 0)))
+    yield on("develop field", field, lf.develop)
     yield on("write_page", field, lambda f: write_page(f, inputs.out / "a.html"))
     yield on("find_faces", field, liveness.find_faces)
     yield on("detect", field, liveness.detect)
     yield on("detect stack", stack, liveness.detect)
     yield on("detect defocus", field, partial(liveness.detect, method="defocus"))
+    yield on("detect paper", field, partial(liveness.detect, method="paper"))
     yield on("defocus_pair", field, lambda f: liveness.defocus_pair(f, inputs.face))
     yield on("defocus_pair stack", stack, lambda s: liveness.defocus_pair(s, inputs.face))
     if importlib.util.find_spec("plenpy"):
@@ -186,6 +200,7 @@ def functions(inputs):
         yield on("fit_grid", lambda: raw().mosaic, lf.fit_grid)
         yield on("decode", raw, lf.decode)
         yield on("decode without white", raw, partial(lf.decode, calibration=Choice("picture")))
+        yield on("develop raw", raw, lf.develop)
         yield on("load camera file", picture, lf.load)
     if inputs.size == "tiny":
         yield on("read_manifest of 7000", partial(inputs.manifest, 7000), read_manifest)
@@ -220,6 +235,7 @@ def commands(inputs):
     picture = (lambda: inputs.picture) if has_camera else field
     yield command("lightfield info {SRC}", picture, read=False)
     yield command("lightfield decode {SRC} -o {OUT}/h5", picture)
+    yield command("lightfield export {SRC} -o {OUT}/photos", picture)
     yield command("lightfield convert {SRC} {OUT}/a.mat", field)
     yield command("lightfield depth {SRC} -o {OUT}/a.png", field)
     yield command("lightfield refocus {SRC} -o {OUT}/a.png --disparity 0.3", field)
@@ -231,6 +247,8 @@ def commands(inputs):
     if inputs.size == "f01":
         line, name = "lightfield decode {SRC} -o {OUT}/h5 --views 3", "dump of 100: decode 3 x 3"
         yield command(line, partial(inputs.dump, 100), name=name)
+        line, name = "lightfield view {SRC} -o {OUT}/gallery", "dump of 5: gallery"
+        yield command(line, partial(inputs.dump, 5), name=name)
         line, name = "lightfield info {SRC}", "dump of 500: info"
         yield command(line, partial(inputs.dump, 500), read=False, name=name)
     if inputs.size == "tiny":
@@ -240,6 +258,8 @@ def commands(inputs):
         manifest = partial(inputs.manifest, 200)
         yield command("liveness train {SRC} --method defocus -o {OUT}/a.npz", manifest)
         yield command("liveness evaluate {SRC} --method defocus --repeats 2", manifest)
+        line = "liveness manifest {SRC} --pattern LF_{{attack}}_{{subject}}_* --live Bon"
+        yield command(line + " -o {OUT}/a.csv", partial(inputs.data_set, 700), read=False)
         if os.environ.get("LIGHTFIELD_DATA"):
             recipe = partial(inputs.made, "two.toml", lambda path: path.write_text(RECIPE))
             yield command("liveness simulate {SRC} -o {OUT}/two-scenes", recipe)
