@@ -166,7 +166,7 @@ def peer(folder):
 
 def sizes():
     """Time one call in a fresh process, and measure its memory beyond the field's own."""
-    for case in (9, 128, 128, 1), (9, 381, 381, 1), (13, 434, 625, 1), (3, 1500, 2000, 8):
+    for case in (9, 128, 128, 1), (9, 381, 381, 1), (13, 434, 625, 1), (3, 1000, 1500, 8):
         results = run_ours(SIZE, case=case, here=str(Path(__file__).parent))
         print("{0} x {0} x {1} x {2}, disparities of +-{3}:".format(*case), end=" ")
         print(f"{results['accurate']:.2f} s, {results['bytes'] / 1e6:.0f} MB", end="; ")

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from ..errors import InputError
@@ -11,7 +12,7 @@ from .centring import seen_from_centre
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
 from .network import SHEAR_STEP, best_shear, refine, shears_between, smoothed, sweep
-from .star import make_star
+from .star import BORDER, DETAIL, Star, make_star
 from .survey import survey, with_thin_things
 from .tiles import Window, in_tiles
 
@@ -19,6 +20,8 @@ _MOST_SHEARS = 48  # A wider range is swept with fewer views, and then with smal
 _TILE_PIXELS, _TILE_SAMPLES = 330_000, 7_600_000  # A sample is one pixel at one shear.
 _SPARE_SHEARS = 2  # That rounding adds to a range.
 _CONTEXT = 48  # The pixels around a point that have a say in its disparity, parallax aside.
+_MANY_VIEWS = 20  # Fewer give coarser disparities, which repay a second round of refinement.
+_BLANK = 1e-4  # Less mean detail than this is less than rounding to 8 bits would leave.
 _HALF_CONFIDENCE = 0.2  # An expected error, in pixels of the outermost view.
 
 
@@ -124,14 +127,24 @@ def _learned(
             shears = with_thin_things(small, shears)
         coarse = shrink * best_shear(sweep(small, shears), shears)
         disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape))
+        if len(star.planes) < _MANY_VIEWS:
+            disparity, error = refine(star, smoothed(disparity, error))
         disparity = smoothed(disparity, error) * star.unit
-        confidence = 1 / (1 + (error / SHEAR_STEP / _HALF_CONFIDENCE) ** 2)
-        return seen_from_centre(field, aperture, disparity, confidence)
+        return seen_from_centre(field, aperture, disparity, _confidence(star, error))
 
     samples_per_pixel = (span / shrink + _SPARE_SHEARS) / shrink**2
     pixels = min(_TILE_PIXELS, round(_TILE_SAMPLES / samples_per_pixel))
     margin = _CONTEXT + math.ceil(max(-far, near) * reach / 2)
     return in_tiles(estimate, field.shape[2:4], pixels=pixels, margin=margin)
+
+
+def _confidence(star: Star, error: np.ndarray) -> np.ndarray:
+    """Turn the expected error into a confidence, which is zero in blank parts of the picture.
+
+    Clipped or black parts agree perfectly at every shear, which the network takes for a match.
+    """
+    detail = cv2.blur(np.abs(star.planes[0, BORDER:-BORDER, BORDER:-BORDER, DETAIL]), (15, 15))
+    return (detail / _BLANK).clip(0, 1) / (1 + (error / SHEAR_STEP / _HALF_CONFIDENCE) ** 2)
 
 
 def _enlarged(image: np.ndarray, factor: int, shape: tuple[int, int]) -> np.ndarray:

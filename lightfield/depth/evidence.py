@@ -64,10 +64,13 @@ def measure(star: Star, disparities: np.ndarray, ys: np.ndarray, xs: np.ndarray)
     return evidence
 
 
-def spoke_costs(star: Star, shears: np.ndarray, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
-    """Return each spoke's difference in colour from the reference, as (shear, spoke, row, col)."""
+def spoke_costs(
+    star: Star, shears: np.ndarray, ys: np.ndarray, xs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the colour costs, as (shear, spoke, row, col), and the share of views that see."""
     evidence = measure(star, shears[:, None, None], np.pad(ys, 1, mode="edge"), xs)
-    return np.exp(evidence[:, _COLOUR_COST : _COLOUR_COST + SPOKES]) / _COST_GAIN
+    costs = np.exp(evidence[:, _COLOUR_COST : _COLOUR_COST + SPOKES]) / _COST_GAIN
+    return costs, 1 + evidence[:, _UNSEEN]
 
 
 def left_over(star: Star, disparity: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:

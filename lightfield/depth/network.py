@@ -1,4 +1,4 @@
-"""Running the depth network: a sweep over shears, then rounds of refinement.
+"""Running the depth network: a sweep over shears, then a refinement.
 
 ``datasets/depth/`` defines and trains it. Disparities here are in the unit of the `Star`.
 """

@@ -55,16 +55,19 @@ def with_thin_things(star: Star, shears: np.ndarray) -> np.ndarray:
     A point is on one if all spokes match it at a nearer shear twice as well as the better half of
     them does at any of `shears`. Two such points must agree.
     """
+    if len(star.planes) <= SPOKES:  # So few views match at some shear by chance.
+        return shears
     tried = shears_between(shears[0], shears[-1] + _THIN_SHEARS * SHEAR_STEP)
     ys, xs = (np.arange(0, length, math.ceil(length / _THIN_PROBES)) for length in star.shape)
     costs = np.empty((len(tried), SPOKES, len(ys), len(xs)), np.float32)
+    seen = np.empty_like(costs[:, 0])
 
     def probe(start: int, stop: int) -> None:
-        costs[start:stop] = spoke_costs(star, tried[start:stop], ys, xs)
+        costs[start:stop], seen[start:stop] = spoke_costs(star, tried[start:stop], ys, xs)
 
     in_bands(probe, len(tried))
     known = np.sort(costs[: len(shears)], axis=1)[:, : SPOKES // 2].mean(axis=1).min(axis=0)
-    nearer = costs[len(shears) - 1 :].mean(axis=1)
+    nearer = np.where(seen == 1, costs.mean(axis=1), np.inf)[len(shears) - 1 :]
     thin = (nearer.min(axis=0) < known / 2) & (known > _LEAST_CONTRAST)
     votes = np.bincount(nearer.argmin(axis=0)[thin], minlength=len(nearer))
     agreed = np.flatnonzero((votes > 0) & (np.convolve(votes, [1, 1, 1], "same") >= 2))
@@ -125,6 +128,6 @@ def _aberrated_radius(star: Star, radii: np.ndarray, rough: np.ndarray) -> float
         displacements = radius * star.unit * (ring - inner)[telling]
         low, middle, high = np.percentile(displacements, [25, 50, 75])
         # Where the rough map is wrong the rings differ too, but not by one amount.
-        if abs(middle) > max(_MOST_ABERRATION, (high - low) / 1.5):
+        if abs(middle) > max(_MOST_ABERRATION, high - low):
             return float(radius)
     return math.inf

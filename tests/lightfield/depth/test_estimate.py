@@ -138,6 +138,11 @@ def test_results_are_always_finite(method, shape, spread):
     assert 0 <= depth.confidence.min() <= depth.confidence.max() <= 1
 
 
+def test_a_blank_field_has_no_confidence():
+    depth = lf.estimate_disparity(lf.LightField(np.full((5, 5, 40, 40), 0.5)))
+    assert depth.confidence.max() < 0.01
+
+
 def test_narrow_limits_are_kept():
     disparity = lf.estimate_disparity(textured_plane(0.5), limits=(0.01, 0.02)).disparity
     assert 0.0099 < disparity.min() <= disparity.max() < 0.0201
