@@ -37,4 +37,4 @@ def test_a_fine_texture_that_fades_when_shrunk_gives_a_sane_range(disparity):
     corners = 30 + disparity * np.arange(-1, 2)
     field = lf.LightField([[texture[y : y + 500, x : x + 500] for x in corners] for y in corners])
     _, (far, near) = survey(field, lit_aperture(field))
-    assert disparity - 8 < far < disparity < near < disparity + 8
+    assert disparity - 16 < far < disparity < near < disparity + 16  # Two pixels of the copy.
