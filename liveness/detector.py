@@ -21,6 +21,7 @@ from .lfhog import (
     overlap,
     perceptual,
     scan_pyramid,
+    suppress,
 )
 from .lfhog.onepass import faces_among
 from .model import Model, load_model
@@ -29,6 +30,9 @@ from .relief import Parallax, measure_parallax
 from .storage import SHIPPED
 
 _MOST_BACKGROUND_OVERLAP = 0.2
+_SAME_FACE = 0.5
+_BACKGROUNDS_TO_SCAN = 8
+"""A detector that can `scan` meets every window of a scene, so it learns from more of them."""
 
 
 @dataclass(eq=False)
@@ -98,7 +102,7 @@ class LFHoGDetector:
         """Yield the labels and descriptors that a field teaches.
 
         Each face comes where it is and where the finder puts it. The background is the hardest
-        negative: the window that the dense scan likes best among those that hold no face.
+        negatives: the windows that the finder likes best among those that hold no face.
         """
         picture, finder = search_picture(field), shipped_finder()
         faces = [*known, *finder.align(picture, list(known))]
@@ -108,7 +112,8 @@ class LFHoGDetector:
             for window in finder.propose(picture)
             if overlap(window.box, boxes).max(initial=0) < _MOST_BACKGROUND_OVERLAP
         ]
-        labels = [*(face.verdict for face in [*known, *known]), "background"]
+        count = 1 if self.dz == "parallax" else _BACKGROUNDS_TO_SCAN
+        labels = [face.verdict for face in [*known, *known]] + ["background"] * count
         for label, face in zip(labels, faces + others, strict=False):
             yield label, self.describe(field, measure_parallax(field, face))
 
@@ -189,14 +194,21 @@ def judge_windows(
 ) -> tuple[list[Face], list[Presentation]]:
     """Give verdicts to the faces of a scan, each of which comes with the SVM's score.
 
-    The relief test needs the eyes and nose, so the finder places them within each window.
+    The relief test needs the eyes and nose, so the finder places them within each window. A
+    window in which it finds none is dropped: a linear SVM sees faces in much of any real scene.
     """
-    faces = [face for face, _ in windows]
-    aligned = shipped_finder().align(search_picture(field), faces) if faces else []
-    presentations = [Presentation(field, face) for face in aligned]
+    if not windows:
+        return [], []
+    finder, picture = shipped_finder(), search_picture(field)
+    faces = finder.align(picture, [face for face, _ in windows])
+    odds = finder.check(picture, faces)
+    boxes = np.array([face.box for face in faces])
+    distinct = suppress(boxes, odds, _SAME_FACE, limit=len(faces), of_smaller=True)
+    kept = [index for index in sorted(distinct) if odds[index] > 0]
+    presentations = [Presentation(field, faces[index]) for index in kept]
     judged = [
-        model.conclude(shown, model.weigh({"lfhog": score}))
-        for shown, (_, score) in zip(presentations, windows, strict=True)
+        model.conclude(shown, model.weigh({"lfhog": windows[index][1]}))
+        for shown, index in zip(presentations, kept, strict=True)
     ]
     return judged, presentations
 

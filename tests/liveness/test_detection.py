@@ -5,7 +5,7 @@ import lightfield as lf
 import liveness
 from tests.liveness.sculpted import SHEETS, head, photograph
 
-METHODS = [None, "lfhog", "defocus"]
+METHODS = [None, "lfhog", "paper", "defocus"]
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +13,7 @@ def live():
     return photograph(views=(9, 9))[0]
 
 
-@pytest.mark.parametrize("method", [None, "lfhog"])
+@pytest.mark.parametrize("method", [None, "lfhog", "paper"])
 def test_a_head_is_live_and_a_print_is_not(live, method):
     (real,) = liveness.detect(live, method=method)
     (fake,) = liveness.detect(photograph(SHEETS["wrapped"])[0], method=method)

@@ -37,7 +37,7 @@ def test_a_fitted_detector_is_saved_with_its_settings(labelled, tmp_path):
 def test_the_papers_one_step_scan_finds_the_face(labelled):
     field, face = photograph(width=132, views=(5, 5), noise=0.001)
 
-    found = LFHoGDetector(dz="published", C=10).fit(labelled).scan(field, 0.3)
+    found = LFHoGDetector(dz="published", C=0.5).fit(labelled).scan(field, 0.3)
 
     assert overlap(face.box, np.array([found[0].box])) > 0.6
     assert (found[0].score >= 0) == (found[0].verdict == "live")
