@@ -19,6 +19,8 @@ _LEAST_MISFIT = 0.3
 _MOST_MISFIT = 3.0
 _HUBER_LIMIT = 2.5
 """In median residuals. A cell further off than this pulls no harder."""
+_ROUNDEST_HEAD = 1.5
+"""Beyond this roundness, depth may be in another unit, because the views are further apart."""
 _NOSE_REACH = 0.4
 """How far the template's nose follows the face's, in eye distances."""
 
@@ -77,13 +79,14 @@ def fit_relief(
     fit = _least_favourable_fit(beyond_quadric, _without(basis, head), creases)
 
     scale = _excess_roundness(basis[:, -3:], measured, head)
+    units = [1, scale] if scale > _ROUNDEST_HEAD else [1]
     total = weight.sum(axis=0)
     mean_depth = np.where(used, depth * weight, 0).sum(axis=0) / np.maximum(total, 1e-30)
     return Relief(
         fit.amplitude / scale,
         _standard_error(fit, cells) / scale,
         _smooth_map(beyond_quadric, root, cells) / scale,
-        wholeness=wholeness(mean_depth, total, template),
+        wholeness=max(wholeness(mean_depth / unit, total * unit**2, template) for unit in units),
         most_roundness=_most_roundness(basis[:, :-3], measured, head, cells),
     )
 

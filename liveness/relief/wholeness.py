@@ -35,7 +35,13 @@ def wholeness(depth: np.ndarray, weight: np.ndarray, head: np.ndarray) -> float:
     head : ndarray of the same shape
         The `head_template` of the face.
     """
-    layers, maps = _shipped(), network_inputs(depth, weight, head)
+    maps = network_inputs(depth, weight, head)
+    return (_log_odds(maps) + _log_odds(maps[:, :, ::-1])) / 2  # A mirror changes nothing.
+
+
+def _log_odds(maps: np.ndarray) -> float:
+    """Run the network. It is too small to be worth loading a runtime for."""
+    layers = _shipped()
     for index, stride in enumerate(STRIDES):
         padded = np.pad(maps, ((0, 0), (1, 1), (1, 1)))
         windows = sliding_window_view(padded, (3, 3), axis=(1, 2))[:, ::stride, ::stride]

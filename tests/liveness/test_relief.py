@@ -52,6 +52,13 @@ def test_one_part_with_depth_does_not_make_a_head(attack):
     assert relief.wholeness < -7
 
 
+@pytest.mark.parametrize("times", [1.7, 4])
+def test_a_head_is_whole_through_a_wider_aperture_than_a_lytros(times):
+    field, face = photograph(lambda x, y: times * (head(x, y) + 25), views=(5, 5), noise=0.002)
+
+    assert relief_of(field, face).verdict == "live"
+
+
 def test_glasses_do_not_sink_a_head():
     assert relief_of(*photograph(head_with_glasses, width=170, noise=0.002)).verdict == "live"
 
