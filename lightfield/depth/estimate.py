@@ -20,7 +20,6 @@ _MOST_SHEARS = 48  # A wider range is swept with fewer views, and then with smal
 _TILE_PIXELS, _TILE_SAMPLES = 330_000, 7_600_000  # A sample is one pixel at one shear.
 _SPARE_SHEARS = 2  # That rounding adds to a range.
 _CONTEXT = 48  # The pixels around a point that have a say in its disparity, parallax aside.
-_FEW_VIEWS = 4  # So few match by chance at the spare shears that pad a narrow range.
 _MANY_VIEWS = 20  # Fewer give coarser disparities, which repay a second round of refinement.
 _BLANK = 1e-4  # Less mean detail than this is less than rounding to 8 bits would leave.
 _HALF_CONFIDENCE = 0.2  # An expected error, in pixels of the outermost view.
@@ -126,11 +125,7 @@ def _learned(
         shears = shears_between(far / small.unit, near / small.unit)
         if open_ended:
             shears = with_thin_things(small, shears)
-        logits = sweep(small, shears)
-        if len(star.planes) <= _FEW_VIEWS:
-            beyond = np.abs(shears - shears.clip(far / small.unit, near / small.unit))
-            logits[beyond >= SHEAR_STEP] = -np.inf
-        coarse = shrink * best_shear(logits, shears)
+        coarse = shrink * best_shear(sweep(small, shears), shears)
         disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape))
         if len(star.planes) < _MANY_VIEWS:
             disparity, error = refine(star, smoothed(disparity, error))

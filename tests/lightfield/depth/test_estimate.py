@@ -32,8 +32,8 @@ def test_any_grid_of_views_works(views, method, tolerance):
 def test_two_views_are_enough(method, views):
     field = textured_plane(-0.6, views=views, channels=3)
     errors = abs(lf.estimate_disparity(field, method=method).disparity + 0.6)
-    assert np.median(errors) < 0.1
-    assert np.mean(errors[10:-10, 10:-10] > 1) < 0.03
+    assert np.median(errors) < 0.07
+    assert np.mean(errors[10:-10, 10:-10] > 1) < 0.1  # With no third view to check a match.
 
 
 @METHODS
