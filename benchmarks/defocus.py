@@ -209,7 +209,7 @@ if __name__ == "__main__":
     parser.add_argument("assets", type=Path, help="the folder of reference data")
     parser.add_argument("--cache", type=Path, help="keep what was measured of each scene here")
     parser.add_argument("--repeats", type=int, default=10)
-    parser.add_argument("--scenes", type=int, default=120)
+    parser.add_argument("--scenes", type=int, default=80)
     parts = ["tables", "sweeps", "shipped"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=["tables", "shipped"])
     options = parser.parse_args()

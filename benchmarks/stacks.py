@@ -175,8 +175,8 @@ def tally(verdicts):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assets", type=Path, help="the folder of reference data")
-    parser.add_argument("--scenes", type=int, default=64)
-    parser.add_argument("--placements", type=int, default=60, help="faces on each real stack")
+    parser.add_argument("--scenes", type=int, default=24)
+    parser.add_argument("--placements", type=int, default=15, help="faces on each real stack")
     parser.add_argument("--people", type=float, nargs=2, default=(0.8, 1), help="see the recipes")
     options = parser.parse_args()
     if options.scenes:

@@ -136,8 +136,9 @@ class LFHoGDetector:
 
     def detect(self, field: lf.LightField) -> list[Face]:
         """Return the faces in a field, from left to right, each judged as by `judge`."""
-        faces = find_faces(field, scale_step=self.scale_step, stride=self.stride)
-        return [self.judge(field, face) for face in faces]
+        with lf.compiled.one_blas_thread():
+            faces = find_faces(field, scale_step=self.scale_step, stride=self.stride)
+            return [self.judge(field, face) for face in faces]
 
     def judge(self, field: lf.LightField, face: Face) -> Face:
         """Return the face with a verdict, in which the relief test shares."""

@@ -28,6 +28,8 @@ in a hundred between them.
 _NOVELTY_SPREAD = 0.15
 """The least standard deviation of a log distance, in case the live faces were all very alike."""
 _ENOUGH_PEOPLE, _PREDICTION_LEVEL = 15, 0.995
+_LITTLE_RELIEF = -0.3
+"""Live faces had little relief if their median margin is below this; a head has 0."""
 _WEAKEST_SHARE, _SLACK = 0.1, 0.75
 """A model asks for `_SLACK` times the relief that all but this share of its live faces had."""
 _FLAT_FACES, _FLAT_SHARE = 2, 0.03
@@ -148,7 +150,7 @@ def depth_demand(live_faces: Sequence[DepthFinding]) -> DepthDemand:
     True
     """
     margins = np.array([depth.margin for depth in live_faces])
-    if np.median(margins) < 0:
+    if np.median(margins) < _LITTLE_RELIEF:
         flat = sum(depth.assumes_aperture for depth in live_faces)
         return DepthDemand(None, flat >= max(_FLAT_FACES, _FLAT_SHARE * len(live_faces)))
     # One plus a margin is the relief as a share of what makes a head.
