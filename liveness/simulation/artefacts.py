@@ -66,7 +66,7 @@ def sensed(
     return lf.LightField(views, light, field.metadata)
 
 
-def _fixed_pattern(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def _fixed_pattern(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """Return each sample's error of gain, and its change with a view's row and column.
 
     The first is the lenslet's own. The others come from a white image that does not quite match:
@@ -81,7 +81,7 @@ def _fixed_pattern(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarr
     return np.repeat(errors, 3, axis=2)
 
 
-def _patches(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def _patches(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """Return two smooth random maps of unit spread, with a value for each sample."""
     white = rng.standard_normal((2, *shape), np.float32)
     smooth = np.array([cv2.GaussianBlur(own, (0, 0), _PATCH_PIXELS) for own in white])

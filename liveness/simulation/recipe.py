@@ -173,7 +173,7 @@ def _part(table: dict[str, Any], split: str) -> Recipe:
 
 def _check(setting: Field[Any], value: Any) -> None:
     name = setting.name
-    values = value if isinstance(setting.default, tuple) else (value,)
+    values: Any = value if isinstance(setting.default, tuple) else (value,)
     is_empty = not values and name != "frame"
     if is_empty or not all(_is_allowed(name, own) for own in values):
         raise ValueError(f"{name} is {value!r}; expected {_expected(name)}.")

@@ -83,8 +83,8 @@ def depth_at(depth: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def inside_oval(
     xy: tuple[np.ndarray, np.ndarray],
-    center: Sequence[float],
-    radii: Sequence[float],
+    center: Sequence[float] | np.ndarray,
+    radii: Sequence[float] | np.ndarray,
     squareness: float = 2.0,
 ) -> np.ndarray:
     """Return about how far inside a superellipse each place is; negative outside it."""
