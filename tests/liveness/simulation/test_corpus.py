@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import lightfield as lf
-from liveness.simulation import Corpus, Recipe, read_recipe
+from liveness.simulation import HELD_OUT_ATTACKS, HELD_OUT_HEADS, Corpus, Recipe, read_recipe
 from liveness.simulation.lighting import with_skin
 
 
@@ -43,7 +43,9 @@ def test_twins_swap_labels_and_splits_share_nobody(data):
     assert all(a.label != b.label for a, b in zip(first, second, strict=True))
     people = [path for corpus in corpora for path in corpus.people]
     assert len(people) == len(set(people)) == 671
-    assert not set(parts[2].heads) & {*parts[0].heads, *parts[1].heads}
+    held_out = {*HELD_OUT_ATTACKS, *HELD_OUT_HEADS}
+    train, dev, test = ({*part.attacks, *part.heads} for part in parts)
+    assert held_out <= test - train - dev
 
 
 @pytest.mark.parametrize(
