@@ -10,7 +10,7 @@ that view, it is ``sum(g c) / sum(g g)`` over the views and over 3 x 3 pixels.
 """
 
 import numpy as np
-from numba import float32, int32
+from numpy import float32, int32
 
 from ..compiled import inner_kernel, kernel
 from .aperture import RINGS, SPOKES
@@ -298,7 +298,7 @@ def _write_costs(costs: np.ndarray, unseen: np.ndarray, evidence: np.ndarray, ro
 
 
 @inner_kernel
-def _window_mean(moments: np.ndarray, fan: int, part: int, i: int) -> float:
+def _window_mean(moments: np.ndarray, fan: int, part: int, i: int) -> float32:
     total = float32(0)
     for row in range(3):
         for col in range(3):

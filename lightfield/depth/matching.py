@@ -22,7 +22,7 @@ def matched_range(star: Star) -> tuple[float, float]:
     """Return the least and greatest disparity at which blocks match, or zeros if none do."""
     farthest = min(round(_FARTHEST * max(star.shape)), _MOST_PIXELS) + 1
     shifts = np.arange(-farthest, farthest + 1)
-    costs = np.array([_block_costs(star, shift) for shift in shifts])
+    costs = np.array([_block_costs(star, shift) for shift in shifts.tolist()])
     ordered = np.sort(costs, axis=0)
     typical = np.take_along_axis(ordered, np.isfinite(costs).sum(axis=0)[None] // 2, axis=0)[0]
     best = ordered[0]

@@ -37,7 +37,10 @@ def cubic_taps() -> np.ndarray:
     return np.repeat(taps[..., None], CHANNELS, axis=2)
 
 
-@intrinsic
+_intrinsic: Any = intrinsic  # Its declared type does not know that callers omit the first argument.
+
+
+@_intrinsic
 def interpolate(_: Any, view: Any, start: Any, pitch: Any, taps: Any, down: Any, right: Any) -> Any:
     """In a kernel, return the four channels of `view` at a place between its pixels.
 

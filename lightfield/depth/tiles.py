@@ -13,7 +13,7 @@ _BLEND = 32  # The pixels over which one tile gives way to the next.
 
 
 def in_tiles(
-    function: Callable[[Window], np.ndarray], shape: tuple[int, int], *, pixels: int, margin: int
+    function: Callable[[Window], np.ndarray], shape: tuple[int, ...], *, pixels: int, margin: int
 ) -> np.ndarray:
     """Join the results of `function`, of shape (maps, rows, cols), for windows of a picture.
 
