@@ -72,6 +72,7 @@ def defocus_pair(
     """
     if isinstance(source, lf.LightField | lf.FocalStack) and ear_face is not None:
         raise ValueError("ear_face is for two photographs; leave it out.")
+    _check_options(rule, 1.0 if isinstance(source, lf.LightField) else aperture)
     if isinstance(source, lf.LightField):
         parallax = measure_parallax(source, _located(face, source, source.shape[2:4]))
         return field_pair(source, parallax, aperture=aperture, rule=rule)
@@ -80,7 +81,6 @@ def defocus_pair(
             raise lf.InputError("a pair needs a stack of two slices or more; this has one.")
         depth = measure_depth(source, _located(face, source, source.images.shape[1:3]))
         return stack_pair(depth, aperture=aperture, rule=rule)
-    _check_options(rule, aperture)
     return _from_photographs(source, face, ear_face)
 
 
