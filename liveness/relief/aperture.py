@@ -75,11 +75,11 @@ def looks_compressed(sheared: lf.LightField) -> bool:
     """
     if min(sheared.shape[:4]) < 3:
         return False
-    middle = [
+    u, v, rows, cols = (
         slice(max((n - side) // 2, 0), (n + side) // 2)
         for n, side in zip(sheared.shape, _PATCH, strict=False)
-    ]
-    green = sheared.views[(*middle, sheared.shape[4] // 2)]
+    )
+    green = sheared.views[u, v, rows, cols, sheared.shape[4] // 2]
     green = green / (np.abs(green).mean(axis=(2, 3), keepdims=True) + 1e-30)
 
     def typical(values: np.ndarray) -> float:
