@@ -7,10 +7,8 @@ import numpy as np
 from .cells import CELL, ON_FACE, X, Y, blur_cells
 from .fit import MISFIT_MM, fit_relief
 from .parallax import Parallax
-from .result import Relief
+from .result import PAPER_ODDS, Relief
 
-PAPER_ODDS = -7.0
-"""The `Relief.wholeness` below which a face in a light field is surely no head."""
 _FLATTEST_HEAD = 0.4
 """No head is this flat, against the mean one; a very flat one has 0.65."""
 _SMALL_FACE = 130

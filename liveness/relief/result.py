@@ -16,8 +16,10 @@ LIVE_ODDS, ODDS_PER_ERROR = 2.5, 8.0
 
 Noise, more than craft, is what lets paper pass for a head, so a rough measurement needs more.
 """
-_HEAD_RULED_OUT = -3.0
-"""The `Relief.wholeness` under which a face that has no relief is a sheet."""
+PAPER_ODDS = -7.0
+"""The `Relief.wholeness` below which a face is surely no head: odds of 1 in 1000."""
+_NO_SUPPORT = -3.0
+"""The `Relief.wholeness` at which the margin reaches its least, -1."""
 LARGEST_ERROR = 0.3
 """With a larger standard error, no face is called a spoof."""
 _SHEET_RELIEF = 0.25
@@ -73,7 +75,7 @@ class Relief:
         shares = [self.sigmas / LIVE_SIGMAS, self.amplitude / LEAST_RELIEF]
         if self.wholeness is not None:
             bar = LIVE_ODDS + ODDS_PER_ERROR * self.error
-            shares.append((self.wholeness - _HEAD_RULED_OUT) / (bar - _HEAD_RULED_OUT))
+            shares.append((self.wholeness - _NO_SUPPORT) / (bar - _NO_SUPPORT))
         return float(max(min(shares), 0) - 1)
 
     @property
@@ -84,9 +86,12 @@ class Relief:
         if self.doubt or (self.error >= LARGEST_ERROR and not self._is_hollow):
             return "undecided"
         # Glasses can hide the eye sockets, so a low amplitude alone does not make a sheet.
-        like_a_head = self.wholeness is not None and self.wholeness > _HEAD_RULED_OUT
-        too_flat = (self._is_flat or self._is_hollow) and not like_a_head
-        return "spoof" if self.is_paper or too_flat else "undecided"
+        odds = -np.inf if self.wholeness is None else self.wholeness
+        is_sheet, is_hollow = (
+            self._is_flat and odds < PAPER_ODDS,
+            self._is_hollow and odds < _NO_SUPPORT,
+        )
+        return "spoof" if self.is_paper or is_sheet or is_hollow else "undecided"
 
     @property
     def reason(self) -> str:
