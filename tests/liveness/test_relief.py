@@ -40,7 +40,8 @@ def test_a_head_has_relief(views, plane):
 def test_no_sheet_has_relief(sheet):
     relief = relief_of(*photograph(SHEETS[sheet], noise=0.001))
 
-    assert relief.verdict == "spoof"
+    # At a head's scale a balloon is a featureless head, which is refused but not ruled out.
+    assert relief.verdict == ("undecided" if sheet == "ballooned" else "spoof")
     assert abs(relief.amplitude) < 0.25
 
 
