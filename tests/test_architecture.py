@@ -11,8 +11,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = {
-    "lightfield": "errors compiled color files media field lytro decoding depth rendering "
-    "lens formats photo batch terminal viewer cli",
+    "lightfield": "errors compiled vectors color files media field lytro decoding depth "
+    "rendering lens formats photo batch terminal viewer cli",
     "liveness": "methods storage faces manifests relief lfhog finding stacks pairs defocus "
     "variation verdict presentation cues model detector detection reports training simulation "
     "examine demo cli",

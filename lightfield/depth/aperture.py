@@ -29,7 +29,7 @@ _PROBES = 24  # Points along each side of the picture at which views are compare
 
 
 @dataclass(frozen=True)
-class Aperture:
+class ViewChoice:
     """Which views of a field may be matched, and how to bring them to one brightness."""
 
     reference: tuple[int, int]
@@ -52,7 +52,7 @@ class Aperture:
         places = (HEADINGS[:, None] * radii.clip(min=1)[:, None]).reshape(-1, 1, 2)
         return steps[np.linalg.norm(steps - places, axis=2).argmin(axis=1)]
 
-    def within(self, radius: float) -> "Aperture":
+    def within(self, radius: float) -> "ViewChoice":
         """Return the aperture without the views that are `radius` steps or more from its hub."""
         down, right = np.indices(self.usable.shape) - np.reshape(self.reference, (2, 1, 1))
         return replace(self, usable=self.usable & (np.hypot(down, right) < radius))
@@ -64,7 +64,7 @@ def white_level(view: np.ndarray) -> float:
     return float(max(np.percentile(sample, 99.5), sample.max() / 1e3) or 1)
 
 
-def lit_aperture(field: LightField) -> Aperture:
+def lit_aperture(field: LightField) -> ViewChoice:
     """Return the views that have weight and light, before anything is known of the disparity."""
     weights = field.view_weights
     if np.count_nonzero(weights) < 2:
@@ -82,10 +82,10 @@ def lit_aperture(field: LightField) -> Aperture:
     levels = _levels(light, light[row, col], sound & sound[row, col])
     lit = weighted & (levels.mean(axis=2) >= _LEAST_LIGHT)
     usable = lit if np.count_nonzero(lit) >= 2 else weighted
-    return Aperture((int(row), int(col)), usable, 1 / (levels * white))
+    return ViewChoice((int(row), int(col)), usable, 1 / (levels * white))
 
 
-def agreeing_aperture(field: LightField, aperture: Aperture, disparity: np.ndarray) -> Aperture:
+def agreeing_aperture(field: LightField, aperture: ViewChoice, disparity: np.ndarray) -> ViewChoice:
     """Measure brightness again at matching points, and leave out the noisy views.
 
     `disparity` is a rough map of the reference view, of any size.
@@ -113,7 +113,7 @@ def _probes(field: LightField) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _patches(
-    field: LightField, aperture: Aperture, steps: np.ndarray, disparity: np.ndarray
+    field: LightField, aperture: ViewChoice, steps: np.ndarray, disparity: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the probes as some views show them, as (view, probe, 2, 2, channel), and a mask.
 

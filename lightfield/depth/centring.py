@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..field import LightField
-from .aperture import Aperture
+from .aperture import ViewChoice
 
 
 def seen_from_centre(
-    field: LightField, aperture: Aperture, disparity: np.ndarray, confidence: np.ndarray
+    field: LightField, aperture: ViewChoice, disparity: np.ndarray, confidence: np.ndarray
 ) -> np.ndarray:
     """Move the reference view's maps to the middle of the grid, where an even grid has no view.
 

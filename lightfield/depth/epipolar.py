@@ -11,7 +11,7 @@ import numpy as np
 
 from ..color import to_grey
 from ..field import LightField
-from .aperture import BLACK, Aperture
+from .aperture import BLACK, ViewChoice
 
 _INNER_SCALE, _OUTER_SCALE = 0.8, 2.0  # Of the derivatives and of the window, in pixels.
 _ANGULAR_SCALE = 1.1  # In view steps.
@@ -23,7 +23,7 @@ _TRUSTED = 0.3, 0.6  # The coherences at which a pixel begins to count, and coun
 _ENOUGH = 0.1  # The share of a block's pixels that must count for the block to stand alone.
 
 
-def one_pass(field: LightField, aperture: Aperture) -> tuple[np.ndarray, np.ndarray]:
+def one_pass(field: LightField, aperture: ViewChoice) -> tuple[np.ndarray, np.ndarray]:
     """Return disparity and confidence from the slopes in the middle row and column of views.
 
     The paper keeps the more coherent of the two directions; adding their tensors is steadier.
@@ -41,7 +41,7 @@ def one_pass(field: LightField, aperture: Aperture) -> tuple[np.ndarray, np.ndar
     return _filled(cv2.medianBlur(disparity, 5), trust), confidence
 
 
-def _line_tensor(field: LightField, aperture: Aperture, axis: int) -> np.ndarray:
+def _line_tensor(field: LightField, aperture: ViewChoice, axis: int) -> np.ndarray:
     """Return Jxx, Jxu and Juu of each pixel, from the most central line of views along `axis`."""
     offsets, sideways = field.view_offsets[axis], np.abs(field.view_offsets[1 - axis])
     weights, views, gains = (

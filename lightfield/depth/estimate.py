@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..field import LightField
-from .aperture import RINGS, Aperture, lit_aperture
+from .aperture import RINGS, ViewChoice, lit_aperture
 from .centring import seen_from_centre
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
@@ -108,7 +108,7 @@ def _optical_center(field: LightField) -> tuple[float, float] | None:
 
 
 def _learned(
-    field: LightField, aperture: Aperture, limits: tuple[float, float], *, open_ended: bool
+    field: LightField, aperture: ViewChoice, limits: tuple[float, float], *, open_ended: bool
 ) -> np.ndarray:
     """Return the disparity and the confidence that the network gives, as (2, rows, cols)."""
     far, near = limits

@@ -13,6 +13,7 @@ import numpy as np
 from numpy import float32, int32
 
 from ..compiled import inner_kernel, kernel
+from ..vectors import lane
 from .aperture import RINGS, SPOKES
 from .sampling import CHANNELS, PHASE_BITS, PHASES, cubic_taps, interpolate
 from .star import BORDER, DETAIL, GREY, Star
@@ -166,7 +167,8 @@ def _sample(view: np.ndarray, taps: np.ndarray, places: np.ndarray, out: np.ndar
     pitch = view.shape[1] * CHANNELS
     for i in range(places.shape[1]):
         pixel = interpolate(view, places[0, i], pitch, taps, places[1, i], places[2, i])
-        out[0, i], out[1, i], out[2, i], out[3, i] = pixel
+        for channel in range(CHANNELS):
+            out[channel, i] = lane(pixel, channel)
 
 
 @inner_kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
-from .aperture import HEADINGS, RINGS, Aperture
+from .aperture import HEADINGS, RINGS, ViewChoice
 from .sampling import CHANNELS
 
 GREY, DETAIL = 0, 1
@@ -59,7 +59,7 @@ class Star:
 
 def make_star(
     field: LightField,
-    aperture: Aperture,
+    aperture: ViewChoice,
     steps: np.ndarray,
     *,
     window: tuple[slice, slice] = np.s_[:, :],

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import in_bands
 from ..field import LightField
-from .aperture import RINGS, SPOKES, Aperture, agreeing_aperture
+from .aperture import RINGS, SPOKES, ViewChoice, agreeing_aperture
 from .evidence import left_over, spoke_costs
 from .matching import matched_range
 from .network import SHEAR_STEP, best_shear, shears_between, sweep
@@ -29,7 +29,7 @@ _MOST_ABERRATION = 0.35  # In pixels.
 _FEWEST_PIXELS = 100  # From which an aberration is believed.
 
 
-def survey(field: LightField, aperture: Aperture) -> tuple[Aperture, tuple[float, float]]:
+def survey(field: LightField, aperture: ViewChoice) -> tuple[ViewChoice, tuple[float, float]]:
     """Return the views that agree with each other, and the far and near limits of the scene.
 
     A first look, at the nearest views alone, covers every disparity at which they still overlap

@@ -17,8 +17,8 @@ from ..rendering.projection import (
     nearest_pixel,
     real_camera,
 )
-from ..rendering.vectors import lane, load4, store, vector4
 from ..rendering.viewpoint import Shot
+from ..vectors import lane, load4, store, vector4
 from .rays import Lenses, Rays
 
 FINE = 2

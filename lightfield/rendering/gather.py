@@ -8,6 +8,7 @@ from numba import float32, uintp
 
 from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
+from ..vectors import lane, load4, store, vector4
 from .projection import (
     Projection,
     displacement,
@@ -17,7 +18,6 @@ from .projection import (
     nearest_in_focus,
     real_camera,
 )
-from .vectors import lane, load4, store, vector4
 
 _STRIP = 16  # Rows whose sums stay in the cache while every view is added.
 _UNSEEN = np.float32(1e-5)  # Trust in a view that cannot see a point; it counts if none can.

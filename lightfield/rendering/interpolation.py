@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from ..compiled import LANES, inner_kernel
-from .vectors import load16, prefetch, store
+from ..vectors import load16, prefetch, store
 
 TAPS = 12
 BEFORE = TAPS // 2 - 1

@@ -1,9 +1,10 @@
 """Short vectors of float32 for kernels, which the processor adds and multiplies in one step.
 
 LLVM vectorises simple loops by itself, but not a pixel's colours, nor sums that should stay in
-registers. In a kernel, ``load4(array, i)`` is ``array[i : i + 4]`` as such a vector. Vectors take
-``+`` with each other, and ``*`` with each other or, from the left, with a number. Nothing checks
-bounds. This uses only ``numba.extending``, and LLVM splits a vector that the processor cannot hold.
+registers. In a kernel, ``load4(array, i)`` is ``array.flat[i : i + 4]`` as such a vector. Arrays
+must be contiguous float32, and nothing checks their bounds. Vectors take ``+`` with each other, and
+``*`` with each other or, from the left, with a number. This uses only ``numba.extending``, and LLVM
+splits a vector that the processor cannot hold.
 """
 
 import operator
@@ -32,8 +33,8 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))
 
 
-def _is_flat(array: Any) -> bool:
-    return array.ndim == 1 and array.layout == "C" and array.dtype == types.float32
+def _is_packed(array: Any) -> bool:
+    return array.layout == "C" and array.dtype == types.float32
 
 
 def _address(context: Any, builder: Any, array_type: Any, values: Any, lanes: int) -> Any:
@@ -49,7 +50,7 @@ def _loader(lanes: int) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return builder.load(_address(context, builder, array, values, lanes), align=4)
 
-        return (Vector(lanes)(array, types.intp), generate) if _is_flat(array) else None
+        return (Vector(lanes)(array, types.intp), generate) if _is_packed(array) else None
 
     return load
 
@@ -59,18 +60,18 @@ load4, load16 = _loader(4), _loader(16)
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write `vector` to ``array[index:]``."""
+    """Write `vector` to ``array.flat[index:]``."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, array, values, vector.lanes)
         builder.store(values[2], address, align=4)
 
-    return (types.void(array, types.intp, vector), generate) if _is_flat(array) else None
+    return (types.void(array, types.intp, vector), generate) if _is_packed(array) else None
 
 
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to bring ``array[index]`` into the cache. An index past the end does no harm."""
+    """Start to bring ``array.flat[index]`` into the cache. An index past the end does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = builder.bitcast(_address(context, builder, array, values, 1), _BYTE_POINTER)
@@ -100,6 +101,21 @@ def lane(typing: Any, vector: Any, index: Any) -> Any:
         return builder.extract_element(*values)
 
     return types.float32(vector, types.intp), generate
+
+
+@intrinsic
+def add_halves(typing: Any, vector: Any) -> Any:
+    """Return the sum of a vector's first half and its second."""
+    half = vector.lanes // 2
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def part(start: int) -> Any:
+            lanes = ir.Constant(ir.VectorType(_INDEX, half), list(range(start, start + half)))
+            return builder.shuffle_vector(values[0], values[0], lanes)
+
+        return builder.fadd(part(0), part(half), flags=_FUSABLE)
+
+    return Vector(half)(vector), generate
 
 
 def _joined(builder: Any, numbers: Any) -> Any:
