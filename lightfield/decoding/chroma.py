@@ -13,7 +13,7 @@ import numpy as np
 
 from ..compiled import LANES
 from . import kriging
-from .demosaicing import Aperture, LensMap, Prior, lens_map
+from .demosaicing import LensMap, LensSampling, Prior, lens_map
 
 _TOLERANCE = 0.01  # What the components leave out, relative to the noise that reaches green.
 _PROBES = (0, 0.27, 0.55, 0.8)  # The phases from which they are found, as shares of all.
@@ -23,7 +23,7 @@ _PROBES = (0, 0.27, 0.55, 0.8)  # The phases from which they are found, as share
 class Packing:
     """How the views of lenses are packed: green, then red - green, then blue - green."""
 
-    aperture: Aperture
+    aperture: LensSampling
     priors: tuple[Prior, ...]
     basis: np.ndarray
     """Orthonormal rows ``(components, views)``; none for a grey sensor."""
@@ -52,7 +52,7 @@ class Packing:
 
 
 @functools.lru_cache(maxsize=5)
-def packing(aperture: Aperture, priors: tuple[Prior, ...]) -> Packing:
+def packing(aperture: LensSampling, priors: tuple[Prior, ...]) -> Packing:
     """Return the smallest packing that serves these priors. Linear ramps stay exact in it."""
     offsets = np.array(aperture.offsets)
     if not aperture.bayer:

@@ -13,7 +13,7 @@ from ..field import LightField, Optics
 from ..files import PathLike
 from ..lytro import Capture, RawImage
 from .calibration import Calibration
-from .demosaicing import Aperture
+from .demosaicing import LensSampling
 from .discovery import Choice
 from .layout import ViewLayout
 from .samples import SensorSamples, sensor_samples
@@ -133,7 +133,7 @@ def _plan(samples: SensorSamples, side: int) -> _Plan:
     planned, plan = _plans.get(calibration, (None, None))
     if plan is None or planned != wanted:
         offsets = layout.view_offsets(side)
-        aperture = Aperture(
+        aperture = LensSampling(
             pitch=round(layout.grid.pitch, 1),
             bayer=bayer,
             falloff=calibration.falloff,

@@ -55,7 +55,7 @@ def usable_radius(pitch: float) -> float:
 
 
 @dataclass(frozen=True)
-class Aperture:
+class LensSampling:
     """What is alike under all the lenses of a frame, and the views to take from each."""
 
     pitch: float
@@ -93,7 +93,7 @@ class Aperture:
 
 
 @functools.lru_cache(maxsize=300)
-def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:
+def lens_pixels(aperture: LensSampling, phase: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a lens's pixels ``(n, 2)``, from the centre outwards, and their offsets from it.
 
     `phase` counts the places of the lens centre row by row through a cell of the colour filter;
@@ -110,7 +110,7 @@ def lens_pixels(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]
     return pixels, pixels - center
 
 
-def inner_neighbours(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.ndarray]:
+def inner_neighbours(aperture: LensSampling, phase: int) -> tuple[np.ndarray, np.ndarray]:
     """Return for each of `lens_pixels` the next two of its colour towards the centre.
 
     An unlit pixel is extrapolated from them. Where there is no second, the first stands for it;
@@ -131,7 +131,7 @@ def inner_neighbours(aperture: Aperture, phase: int) -> tuple[np.ndarray, np.nda
 
 
 @functools.lru_cache(maxsize=32)
-def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
+def lens_map(aperture: LensSampling, prior: Prior, phase: int) -> LensMap:
     """Return the matrices of the lenses that have one phase.
 
     Two samples of the light a distance r apart have the covariance ``k(r)`` if their colours
@@ -162,7 +162,7 @@ def lens_map(aperture: Aperture, prior: Prior, phase: int) -> LensMap:
     return LensMap(views, checks.astype(np.float32))
 
 
-def useful_priors(aperture: Aperture, phase: int, samples: np.ndarray) -> tuple[Prior, ...]:
+def useful_priors(aperture: LensSampling, phase: int, samples: np.ndarray) -> tuple[Prior, ...]:
     """Return the smooth prior and, if some of these lenses have detail for it, a sharp one."""
     smooth = _misfit(lens_map(aperture, _SMOOTH, phase), samples)
     totals = []
@@ -190,7 +190,7 @@ def _pixel_covariance(pixels: np.ndarray, view_step: float) -> np.ndarray:
     return kriging.covariance(_BRIGHTNESS, np.arange(squared.max() + 1) / view_step**2)[squared]
 
 
-def _relative_noise(aperture: Aperture, offsets: np.ndarray) -> np.ndarray:
+def _relative_noise(aperture: LensSampling, offsets: np.ndarray) -> np.ndarray:
     """Return the variance of pixels once they are evened out, 1 being that at the centre."""
     radii, rim = np.linalg.norm(offsets, axis=1), aperture.pitch / 2
     light = np.interp(radii, np.linspace(0, rim, len(aperture.falloff)), aperture.falloff)

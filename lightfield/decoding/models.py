@@ -7,7 +7,7 @@ PIXEL_PITCH = 1.4e-6
 
 
 @dataclass(frozen=True)
-class Model:
+class CameraModel:
     """One camera. Lengths are in metres; colours are red, green and blue."""
 
     sensor: tuple[int, int]
@@ -31,7 +31,7 @@ class Model:
 
 
 MODELS = {
-    "illum": Model(
+    "illum": CameraModel(
         sensor=(5368, 7728),
         pitch=20 / 1.4,
         lens_distance=37e-6,
@@ -44,7 +44,7 @@ MODELS = {
         responses=(0.77, 1.0, 0.73),
         color_matrix=(2.19, -1.02, -0.17, -0.41, 1.76, -0.35, -0.18, -0.71, 1.89),
     ),
-    "f01": Model(
+    "f01": CameraModel(
         sensor=(3280, 3280),
         pitch=13.9 / 1.4,
         lens_distance=25e-6,

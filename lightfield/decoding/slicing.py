@@ -14,7 +14,14 @@ import numpy as np
 
 from ..compiled import aligned, in_bands, inner_kernel, one_blas_thread, thread_count
 from .chroma import Packing, packing
-from .demosaicing import Aperture, Prior, has_detail, inner_neighbours, lens_pixels, useful_priors
+from .demosaicing import (
+    LensSampling,
+    Prior,
+    has_detail,
+    inner_neighbours,
+    lens_pixels,
+    useful_priors,
+)
 from .layout import ViewLayout
 from .resampling import Resampler
 
@@ -31,7 +38,7 @@ class Slicer:
     """All that slicing needs and that is the same for every picture of one calibration."""
 
     layout: ViewLayout
-    aperture: Aperture
+    aperture: LensSampling
     resampler: Resampler
     cells: np.ndarray
     """For each lens of the layout, the flat index of the colour cell that holds its centre."""
@@ -43,7 +50,7 @@ class Slicer:
     """For each phase, three rows: flat offsets from the cell, and both `inner_neighbours`."""
 
     @classmethod
-    def plan(cls, layout: ViewLayout, aperture: Aperture) -> "Slicer":
+    def plan(cls, layout: ViewLayout, aperture: LensSampling) -> "Slicer":
         """Tabulate the lenses. Those that leave the sensor are replaced by their neighbours."""
         grid, centers = layout.grid, layout.lenses.copy()
         rounding = 0.51 / aperture.subdivisions

@@ -34,7 +34,7 @@ _LARGEST_MAPPED_BYTES = 2**26  # Mapped pages count as memory in use, beside the
 
 
 @dataclasses.dataclass(frozen=True)
-class Dataset:
+class LazyDataset:
     """A dataset whose file is open only while a part of it is being read."""
 
     path: Path
@@ -54,7 +54,7 @@ def read(path: Path, options: Options) -> Stored:
             return _open_ours(path, file.attrs, found)
         name = pick_array({key: item.shape for key, item in found.items()}, options.array)
         check_dataset(found[name])
-        stored = open_array(Dataset(path, name, found[name].shape), options, is_hdf5=True)
+        stored = open_array(LazyDataset(path, name, found[name].shape), options, is_hdf5=True)
         # The 2013 HCI benchmark numbers its columns from the right.
         is_old_hci = name == "LF" and ("GT_DEPTH" in found or "dH" in file.attrs)
     hints = OrderHints(expected="flip-columns" if is_old_hci else "")
@@ -137,7 +137,7 @@ def _open_ours(path: Path, attributes: Any, found: dict[str, h5py.Dataset]) -> S
 def _reader(path: Path, dataset: h5py.Dataset) -> Callable[[Window], np.ndarray]:
     """Return a function that reads values from a dataset of ours, once its file is closed."""
     check_dataset(dataset)
-    closed = Dataset(path, dataset.name, dataset.shape)
+    closed = LazyDataset(path, dataset.name, dataset.shape)
     gain, offset = (dataset.attrs.get(key) for key in ("gain", "offset"))
     place = dataset.id.get_offset() if dataset.dtype == np.float32 else None
 

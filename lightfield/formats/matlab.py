@@ -153,7 +153,7 @@ def _open_v73(path: Path, wanted: str | None) -> tuple[Any, dict[str, Any]]:
                 entries.setdefault("DecodeOptions", {})[key.split("/")[1]] = _v73_value(dataset)
             elif key in (*toolbox.ENTRIES, _NOTES):
                 entries[key] = _v73_value(dataset)
-        dataset = hdf5.Dataset(path, name, found[name].shape)
+        dataset = hdf5.LazyDataset(path, name, found[name].shape)
         return _Reversed(dataset, found[name].dtype), entries
 
 
@@ -172,7 +172,7 @@ def _v73_value(dataset: h5py.Dataset) -> Any:
 class _Reversed:
     """A dataset with its axes as MATLAB shows them: in the reverse of HDF5's order."""
 
-    dataset: hdf5.Dataset
+    dataset: hdf5.LazyDataset
     dtype: np.dtype
 
     @property

@@ -9,7 +9,7 @@ from numba import float32, uintp
 
 from ..compiled import in_bands, inner_kernel
 from ..rendering.projection import (
-    Projection,
+    VirtualCamera,
     displacement,
     dither,
     first_surface,
@@ -82,7 +82,7 @@ def _add_lenses(
     lenses: Lenses,
     matters: np.ndarray,
     table: np.ndarray,
-    camera: Projection,
+    camera: VirtualCamera,
     samples: np.ndarray,
 ) -> None:
     for lens in range(len(lenses.centers)):
@@ -128,7 +128,7 @@ def _span(center: float, radius: float, size: int) -> tuple[int, int]:
 
 @inner_kernel
 def _follow_rays(
-    samples: np.ndarray, count: int, table: np.ndarray, camera: Projection, x: float, y: float
+    samples: np.ndarray, count: int, table: np.ndarray, camera: VirtualCamera, x: float, y: float
 ) -> None:
     """Replace the aperture positions of a lens at ``(x, y)`` by where its samples land."""
     xs, ys, weights = samples[_X], samples[_Y], samples[_WEIGHT]

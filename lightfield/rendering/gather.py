@@ -10,7 +10,7 @@ from ..compiled import in_bands, inner_kernel, read_only
 from ..field import LightField
 from ..vectors import lane, load4, store, vector4
 from .projection import (
-    Projection,
+    VirtualCamera,
     displacement,
     dither,
     first_surface,
@@ -41,7 +41,7 @@ def along_map(planes: np.ndarray, origin: tuple[int, int]) -> Locator:
     return lambda rays, top, ux, uy: _follow_map(rays, planes[top:], *origin, top, ux, uy)
 
 
-def through_camera(table: np.ndarray, camera: Projection) -> Locator:
+def through_camera(table: np.ndarray, camera: VirtualCamera) -> Locator:
     """Look for the surface that `camera` sees at each pixel, in the views that see it too."""
     camera = camera.for_kernels()
     return lambda rays, top, ux, uy: _follow_rays(rays, table, camera, top, ux, uy)
@@ -94,7 +94,7 @@ def _follow_map(
 
 @inner_kernel
 def _follow_rays(
-    rays: np.ndarray, table: np.ndarray, camera: Projection, top: int, ux: float, uy: float
+    rays: np.ndarray, table: np.ndarray, camera: VirtualCamera, top: int, ux: float, uy: float
 ) -> None:
     right, down = dither(ux, uy)
     steps = max(abs(ux), abs(uy))

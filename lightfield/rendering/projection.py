@@ -1,7 +1,7 @@
 """Where a scene point lands in a picture, and which point a ray of the picture meets first.
 
 A point is known by its place ``p`` in the centre view and its disparity ``d``. The view at ``u``
-shows it at ``p - d * u``. A `Projection` describes another camera, with a viewpoint, focus and
+shows it at ``p - d * u``. A `VirtualCamera` describes another camera, with a viewpoint, focus and
 aperture of its own, and sends the light that came through ``u`` to
 
     p - (d - pivot) * viewpoint - spread * defocus(d) * (u - middle)
@@ -22,7 +22,7 @@ from ..compiled import inner_kernel
 _SCRAMBLE = np.float32(0.7548777)  # One over the plastic number: its multiples spread evenly.
 
 
-class Projection(NamedTuple):
+class VirtualCamera(NamedTuple):
     """A synthetic camera. Places in the aperture are ``x`` and ``y`` in view steps."""
 
     viewpoint_x: float = 0.0
@@ -37,12 +37,12 @@ class Projection(NamedTuple):
     """The middle of those views."""
     middle_y: float = 0.0
 
-    def for_kernels(self) -> "Projection":
+    def for_kernels(self) -> "VirtualCamera":
         """Return the same numbers as float32."""
-        return Projection._make(map(np.float32, self))
+        return VirtualCamera._make(map(np.float32, self))
 
 
-def longest_travel(disparity: np.ndarray, camera: Projection, radius: float) -> int:
+def longest_travel(disparity: np.ndarray, camera: VirtualCamera, radius: float) -> int:
     """Return the most pixels that a point moves in `camera`, or in views within `radius`."""
     ends = np.array([disparity.min(), disparity.max()], float)
     defocus = np.abs(ends - ends.clip(camera.far, camera.near)).max()
@@ -63,13 +63,13 @@ def surface_table(disparity: np.ndarray, travel: int) -> np.ndarray:
 
 
 @inner_kernel
-def nearest_in_focus(camera: Projection, d: float) -> float:
+def nearest_in_focus(camera: VirtualCamera, d: float) -> float:
     """Return the disparity in focus that is nearest to `d`."""
     return min(max(d, camera.far), camera.near)
 
 
 @inner_kernel
-def displacement(camera: Projection, d: float, ux: float, uy: float) -> tuple[Any, Any]:
+def displacement(camera: VirtualCamera, d: float, ux: float, uy: float) -> tuple[Any, Any]:
     """Return how far from its place in the centre view `camera` puts a point's light."""
     parallax = d - float32(0.5) * (camera.far + camera.near)
     blur = camera.spread * (d - nearest_in_focus(camera, d))
@@ -80,10 +80,10 @@ def displacement(camera: Projection, d: float, ux: float, uy: float) -> tuple[An
 
 
 @inner_kernel
-def real_camera() -> Projection:
+def real_camera() -> VirtualCamera:
     """Return the projection that the field's own views have."""
     zero: Any = float32(0)
-    return Projection(zero, zero, zero, zero, zero + float32(1), zero, zero)
+    return VirtualCamera(zero, zero, zero, zero, zero + float32(1), zero, zero)
 
 
 @inner_kernel
@@ -107,7 +107,7 @@ def nearest_pixel(table: np.ndarray, x: float, y: float) -> tuple[np.uintp, np.u
 
 @inner_kernel
 def first_surface(
-    table: np.ndarray, camera: Projection, x: float, y: float, ux: float, uy: float
+    table: np.ndarray, camera: VirtualCamera, x: float, y: float, ux: float, uy: float
 ) -> float:
     """Return the disparity of what `camera` sees at ``(x, y)`` through the view at ``(ux, uy)``.
 
@@ -143,7 +143,7 @@ def first_surface(
 
 @inner_kernel
 def is_hidden(
-    table: np.ndarray, camera: Projection, x: float, y: float, d: float, ux: float, uy: float
+    table: np.ndarray, camera: VirtualCamera, x: float, y: float, d: float, ux: float, uy: float
 ) -> bool:
     """Tell whether `camera` sees something at ``(x, y)`` that is clearly in front of `d`.
 

@@ -14,7 +14,7 @@ from ..field import LightField
 from .aperture import Aperture, aperture_radius, view_shares
 from .focus import disparity_map, refocus
 from .gather import Gathered, gather, through_camera
-from .projection import Projection, longest_travel, surface_table
+from .projection import VirtualCamera, longest_travel, surface_table
 
 Focus = float | tuple[float, float]
 MAX_APERTURE = 4.0
@@ -100,12 +100,12 @@ class Shot:
             raise InputError(f"cannot focus at {self.focus}; give a disparity, or far then near.")
 
     @cached_property
-    def camera(self) -> Projection:
+    def camera(self) -> VirtualCamera:
         """The synthetic camera."""
         ends = np.ravel(self.focus).tolist()
         middle, radius = self._source_circle
         spread = self.aperture * aperture_radius(self.field) / radius
-        return Projection(*self.viewpoint, ends[0], ends[-1], spread, *middle)
+        return VirtualCamera(*self.viewpoint, ends[0], ends[-1], spread, *middle)
 
     @cached_property
     def travel(self) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...lytro.metadata import CHANNELS, ENDIANNESS
 from ..grid import LensletGrid
-from ..models import MODELS, PIXEL_PITCH, Model
+from ..models import MODELS, PIXEL_PITCH, CameraModel
 
 _ISO = 100
 
@@ -50,7 +50,7 @@ def documents(
     return public, {"camera": {"serialNumber": serial}}
 
 
-def _image(model: Model, grid: LensletGrid, is_white: bool) -> dict[str, Any]:
+def _image(model: CameraModel, grid: LensletGrid, is_white: bool) -> dict[str, Any]:
     return {
         "width": grid.shape[1],
         "height": grid.shape[0],
@@ -61,7 +61,7 @@ def _image(model: Model, grid: LensletGrid, is_white: bool) -> dict[str, Any]:
     }
 
 
-def _pixel_format(model: Model) -> dict[str, Any]:
+def _pixel_format(model: CameraModel) -> dict[str, Any]:
     return {
         "pixelFormat": {
             "rightShift": 0,
@@ -73,7 +73,7 @@ def _pixel_format(model: Model) -> dict[str, Any]:
     }
 
 
-def _lens_array(model: Model, grid: LensletGrid) -> dict[str, Any]:
+def _lens_array(model: CameraModel, grid: LensletGrid) -> dict[str, Any]:
     x, y = ((grid.origin - grid.middle) * PIXEL_PITCH).tolist()
     return {
         "tiling": "hexUniformRowMajor",
