@@ -14,11 +14,11 @@ from .development import as_negative, develop, focus_plane
 from .negative import Negative
 from .splatting import FINE
 
-Source = RawImage | LightField | Negative
+Developable = RawImage | LightField | Negative
 
 
 def stereo_pair(
-    source: Source, *, baseline: float = 1.0, **settings: Any
+    source: Developable, *, baseline: float = 1.0, **settings: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the photographs for the left eye and the right, with the focus on the screen's plane.
 
@@ -67,7 +67,7 @@ def anaglyph(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return merged
 
 
-def focus_frames(source: Source, *, frames: int = 48, **settings: Any) -> Iterator[np.ndarray]:
+def focus_frames(source: Developable, *, frames: int = 48, **settings: Any) -> Iterator[np.ndarray]:
     """Yield a loop in which the focus glides from the farthest part to the nearest and back.
 
     `settings` are those of `develop`, except the focus. By default frames are drafts of scale 2.
@@ -91,7 +91,9 @@ def focus_frames(source: Source, *, frames: int = 48, **settings: Any) -> Iterat
         yield outward[min(frame, frames - frame)]
 
 
-def parallax_frames(source: Source, *, frames: int = 48, **settings: Any) -> Iterator[np.ndarray]:
+def parallax_frames(
+    source: Developable, *, frames: int = 48, **settings: Any
+) -> Iterator[np.ndarray]:
     """Yield a loop in which the viewpoint circles the lens, while the subject stands still.
 
     `settings` are as for `stereo_pair`. By default frames are drafts of scale 2.
@@ -112,7 +114,7 @@ def parallax_frames(source: Source, *, frames: int = 48, **settings: Any) -> Ite
         yield develop(negative, viewpoint=viewpoint, **settings)
 
 
-def _prepared(source: Source, settings: dict[str, Any]) -> Negative:
+def _prepared(source: Developable, settings: dict[str, Any]) -> Negative:
     """Prepare `source`, taking the settings for that out of `settings`."""
     return as_negative(source, settings.pop("calibration", None), settings.pop("disparity", None))
 
