@@ -23,6 +23,7 @@ BLACK = 0.003
 
 _LEAST_WEIGHT = 0.1  # Of the weight of the best views.
 _LEAST_LIGHT = 0.4  # Of the reference's brightness.
+_RIM_WIDTH = 1  # In view steps.
 _MOST_NOISE = 2.5  # Times that of the inner views.
 _NOISE_FLOOR = 0.004  # In roots of light: about one step of an 8-bit picture.
 _PROBES = 24  # Points along each side of the picture at which views are compared.
@@ -69,10 +70,12 @@ def lit_aperture(field: LightField) -> ViewChoice:
     weights = field.view_weights
     if np.count_nonzero(weights) < 2:
         raise InputError("disparity needs at least two views that have weight; the field has one.")
-    weighted = weights >= _LEAST_WEIGHT * np.sort(weights, axis=None)[-2]
+    shares = weights / np.sort(weights, axis=None)[-2]
+    weighted = shares >= _LEAST_WEIGHT
 
     down, right = field.view_offsets
-    distances = np.where(weighted, np.hypot(down[:, None], right), np.inf)
+    radii = np.hypot(down[:, None], right)
+    distances = np.where(weighted, radii, np.inf)
     row, col = np.unravel_index(distances.argmin(), distances.shape)
     white = white_level(field.views[row, col])
 
@@ -81,6 +84,7 @@ def lit_aperture(field: LightField) -> ViewChoice:
     sound = field.weights[:, :, ys, xs] >= _LEAST_WEIGHT * weights[..., None]
     levels = _levels(light, light[row, col], sound & sound[row, col])
     lit = weighted & (levels.mean(axis=2) >= _LEAST_LIGHT)
+    lit &= radii < _rim_radius(radii, shares) - _RIM_WIDTH
     usable = lit if np.count_nonzero(lit) >= 2 else weighted
     return ViewChoice((int(row), int(col)), usable, 1 / (levels * white))
 
@@ -104,6 +108,16 @@ def agreeing_aperture(field: LightField, aperture: ViewChoice, disparity: np.nda
     usable = np.zeros_like(aperture.usable)
     usable[places] = noise <= _MOST_NOISE * max(inner_noise, _NOISE_FLOOR)
     return replace(aperture, usable=usable, gains=gains)
+
+
+def _rim_radius(radii: np.ndarray, shares: np.ndarray) -> float:
+    """Return the radius at which the views' weight fades out, or infinity if it does not.
+
+    A view near the rim of a lenslet is interpolated from pixels on its inner side only, so it
+    shows too little parallax: on real F01 frames, 6 % at four steps out and 12 % at five.
+    """
+    fading = (shares > 0) & (radii > radii[shares >= _LEAST_LIGHT].max())
+    return float(radii[fading].min(initial=np.inf))
 
 
 def _probes(field: LightField) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from .centring import seen_from_centre
 from .epipolar import one_pass
 from .maps import DisparityMap, pixel_at
 from .network import SHEAR_STEP, best_shear, refine, shears_between, smoothed, sweep
+from .polishing import polished
 from .star import BORDER, DETAIL, Star, make_star
 from .survey import survey, with_thin_things
 from .tiles import Window, in_tiles
@@ -129,7 +130,7 @@ def _learned(
         disparity, error = refine(star, _enlarged(coarse, 2 * shrink, star.shape))
         if len(star.planes) < _MANY_VIEWS:
             disparity, error = refine(star, smoothed(disparity, error))
-        disparity = smoothed(disparity, error) * star.unit
+        disparity = polished(star, smoothed(disparity, error)) * star.unit
         return seen_from_centre(field, aperture, disparity, _confidence(star, error))
 
     samples_per_pixel = (span / shrink + _SPARE_SHEARS) / shrink**2

@@ -30,10 +30,11 @@ _LEFT_OVER = 23  # The tensor's disparity, for all spokes and for four fans of t
 _UNSEEN = 28  # Minus the share of views that do not hold the point.
 MEASURES = 29
 
+_DISAGREEMENTS = _SPREAD, _SPREAD + 1, _SPREAD + 2, _INNER_COST, _BLUR
 _FANS = 5
 _COST_FLOOR = float32(4e-4)  # Below 8-bit rounding, differences mean nothing.
 _COST_GAIN = float32(111.5)  # Centres the logarithms of typical costs on zero.
-_UNSEEN_COST = float32(0.05)  # Of a spoke none of whose views holds the point.
+_UNSEEN_COST = float32(0.05)  # Of a spoke, or a star, none of whose views holds the point.
 _TENSOR_FLOOR = float32(2e-6)
 _TAPS = cubic_taps()
 
@@ -287,6 +288,11 @@ def _joint_costs(
         first, second = changes[spoke * RINGS, DETAIL], changes[spoke * RINGS + 1, DETAIL]
         for i in range(cols):
             measures[_INNER_COST, i] += (abs(first[i]) + abs(second[i])) / float32(2 * SPOKES)
+    # Past the edge of a stereo pair no view differs, because none sees. That is no match.
+    for measure in _DISAGREEMENTS:
+        for i in range(cols):
+            if measures[_UNSEEN, i] == -1:
+                measures[measure, i] = _UNSEEN_COST
 
 
 @inner_kernel

@@ -4,6 +4,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import lightfield as lf
+from lightfield.decoding import SimulatedCamera
 from tests.scenes import textured_plane
 
 from .scenes import card_before_wall
@@ -15,12 +16,15 @@ def worst_error(field, truth, **options):
     return abs(lf.estimate_disparity(field, **options).disparity - truth)[10:-10, 10:-10].max()
 
 
-@pytest.mark.parametrize("disparity", [-5.3, -0.63, 0, 0.04, 1.37, 4.1])
-def test_the_range_is_found_and_a_plane_is_measured_finely(disparity):
-    assert worst_error(textured_plane(disparity, shape=(64, 80)), disparity) < 0.04
+@pytest.mark.parametrize(
+    ("disparity", "tolerance"),
+    [(-5.3, 0.015), (-0.63, 0.015), (0, 0.015), (0.04, 0.015), (1.37, 0.015), (4.1, 0.025)],
+)
+def test_the_range_is_found_and_a_plane_is_measured_finely(disparity, tolerance):
+    assert worst_error(textured_plane(disparity, shape=(64, 80)), disparity) < tolerance
 
 
-@pytest.mark.parametrize("views", [(4, 4), (3, 8), (1, 7), (6, 1), (13, 13)])
+@pytest.mark.parametrize("views", [(4, 4), (3, 8), (1, 7), (6, 1), (2, 1), (2, 2), (13, 13)])
 @pytest.mark.parametrize(("method", "tolerance"), [("accurate", 0.06), ("fast", 0.1)])
 def test_any_grid_of_views_works(views, method, tolerance):
     field = textured_plane(-0.6, views=views, channels=3)
@@ -28,12 +32,20 @@ def test_any_grid_of_views_works(views, method, tolerance):
 
 
 @METHODS
-@pytest.mark.parametrize("views", [(1, 2), (2, 1), (2, 2)])
-def test_two_views_are_enough(method, views):
+@pytest.mark.parametrize("views", [(1, 2), (2, 1)])
+def test_a_stereo_pair_finds_no_match_past_the_edge(method, views):
     field = textured_plane(-0.6, views=views, channels=3)
     errors = abs(lf.estimate_disparity(field, method=method).disparity + 0.6)
-    assert np.median(errors) < 0.07
-    assert np.mean(errors[10:-10, 10:-10] > 1) < 0.1  # With no third view to check a match.
+    assert errors.max() < 1
+    assert errors[10:-10, 10:-10].max() < 0.1
+
+
+def test_views_at_the_rim_of_a_lenslet_are_left_out():
+    camera = SimulatedCamera("f01", (64, 64))
+    field = textured_plane(1.3, views=(9, 9), shape=(64, 64), cutoff=0.4)
+    decoded = lf.decode(camera.expose(field), camera.calibration)
+    disparity = np.median(lf.estimate_disparity(decoded).disparity)
+    assert disparity == pytest.approx(1.3, rel=0.045)  # With those views it is 6.5 % short.
 
 
 @METHODS
@@ -102,7 +114,7 @@ def test_pixels_without_weight_are_ignored():
     weights = np.ones(views.shape[:4])
     views[:, 3:, :, 30:] = weights[:, 3:, :, 30:] = 0
     errors = lf.estimate_disparity(lf.LightField(views, weights)).disparity - 0.5
-    assert abs(errors[8:-8, 36:-8]).max() < 0.04
+    assert abs(errors[8:-8, 36:-8]).max() < 0.02
 
 
 @METHODS
@@ -141,6 +153,11 @@ def test_results_are_always_finite(method, shape, spread):
 def test_a_blank_field_has_no_confidence():
     depth = lf.estimate_disparity(lf.LightField(np.full((5, 5, 40, 40), 0.5)))
     assert depth.confidence.max() < 0.01
+
+
+def test_limits_far_from_zero_are_searched():
+    field = textured_plane(10.2, views=(3, 3), shape=(80, 80))
+    assert worst_error(field, 10.2, limits=(9, 12)) < 0.06
 
 
 def test_narrow_limits_are_kept():
